@@ -43,6 +43,14 @@ class Layout:
         return np.repeat(np.arange(self.rows), self.widths)
 
     @cached_property
+    def cells_by_width(self) -> list[Ints]:
+        """For each width that a row has, the cells of all such rows, as width × rows."""
+        return [
+            self.offsets[:-1][self.widths == width] + np.arange(width)[:, None]
+            for width in np.unique(self.widths)
+        ]
+
+    @cached_property
     def _members(self) -> Groups:
         return grouped(self.row_of, self.rows)
 

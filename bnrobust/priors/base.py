@@ -11,6 +11,7 @@ from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from bnrobust.inference.extremes.rows import RowSets
 from bnrobust.ldr.layout import Groups, Layout
 from bnrobust.model.network import Network
 from bnrobust.support.arrays import Bools, Floats, Ints
@@ -117,6 +118,12 @@ class PriorClass(ABC):
         self, layout: Layout, alpha: Floats, counts: Floats, groups: Groups
     ) -> Floats | None:
         """For groups of conjugate rows, the bound from separations, if it is not just `bound`."""
+        return None
+
+    def row_sets(
+        self, layout: Layout, alpha: Floats, counts: Floats, sizes: Floats
+    ) -> RowSets | None:
+        """The rows of its members at each of these sizes, if they are independent Dirichlets."""
         return None
 
     def furthest(self, alpha: Floats, direction: Floats) -> Floats | None:

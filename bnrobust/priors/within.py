@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
+from bnrobust.inference.extremes.rows import VANISHING, RowSets
 from bnrobust.ldr.bounds import divergence_bound, neighbourhood_ldr_bound
 from bnrobust.ldr.estimates import BOUND_ERRORS
 from bnrobust.ldr.gamma import digamma_rise
@@ -62,6 +63,12 @@ class Within(PriorClass):
 
     def ldr_bound(self, layout: Layout, alpha: Floats, counts: Floats, groups: Groups) -> Floats:
         return neighbourhood_ldr_bound(layout, alpha, counts, self.size, groups)
+
+    def row_sets(self, layout: Layout, alpha: Floats, counts: Floats, sizes: Floats) -> RowSets:
+        centre = alpha[:, None]
+        reach = sizes * (alpha + counts > 0)[:, None]
+        low = np.maximum(centre - reach, centre * VANISHING)
+        return RowSets(layout, centre, low, centre + reach, counts[:, None])
 
     def furthest(self, alpha: Floats, direction: Floats) -> Floats:
         return np.maximum(alpha + self.size * np.sign(direction), alpha * _LEAST_SHARE)

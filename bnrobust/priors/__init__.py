@@ -1,13 +1,13 @@
 """Families of priors, and the short forms such as `bdeu:10` that name them."""
 
+import importlib
 import inspect
 import math
-from collections.abc import Callable
 from typing import TypeGuard
 
 from bnrobust.model.network import Network
-from bnrobust.priors import dirichlet, logistic, ratio, within
 from bnrobust.priors.base import Prior, PriorClass
+from bnrobust.priors.dirichlet import DirichletPrior
 from bnrobust.priors.ordered import OrderedPrior
 from bnrobust.priors.own import OwnDensity
 from bnrobust.support import limits
@@ -16,19 +16,22 @@ from bnrobust.support.errors import InputError
 
 AnyPrior = Prior | PriorClass | OwnDensity
 
-FAMILIES: dict[str, Callable[..., AnyPrior]] = {
-    "uniform": dirichlet.uniform,
-    "jeffreys": dirichlet.jeffreys,
-    "bdeu": dirichlet.bdeu,
-    "elicited": dirichlet.elicited,
-    "logistic": logistic.logistic,
-    "hierarchy": logistic.hierarchy,
-    "correlated": logistic.correlated,
-    "within": within.within,
-    "ratio": ratio.ratio,
-    "smooth": ratio.smooth,
+FAMILIES = {
+    "uniform": "dirichlet",
+    "jeffreys": "dirichlet",
+    "bdeu": "dirichlet",
+    "elicited": "dirichlet",
+    "logistic": "logistic",
+    "hierarchy": "logistic",
+    "correlated": "logistic",
+    "within": "within",
+    "ratio": "ratio",
+    "smooth": "ratio",
 }
-"""Each takes the network, the mask of possible cells, and the numbers after the colon."""
+"""For each family or class, the module here that has a function of its name.
+
+The function takes the network, the mask of possible cells, and the numbers after the colon.
+"""
 
 
 def family_of(form: str) -> str:
@@ -49,7 +52,8 @@ def built_in(form: str, network: Network, possible: Bools) -> AnyPrior:
         raise InputError(
             f"{arguments!r} is past the limit of {limits.PRIOR_NUMBER:g}. Use a smaller number."
         )
-    signature = inspect.signature(FAMILIES[name])
+    build = getattr(importlib.import_module(f"{__name__}.{FAMILIES[name]}"), name)
+    signature = inspect.signature(build)
     try:
         signature.bind(network, possible, *numbers)
     except TypeError:
@@ -57,7 +61,7 @@ def built_in(form: str, network: Network, possible: Bools) -> AnyPrior:
             "10" if name in ("bdeu", "elicited") else "2" for _ in list(signature.parameters)[2:]
         )
         raise InputError(f"write it as {name}{':' if example else ''}{example}.") from None
-    return FAMILIES[name](network, possible, *numbers)
+    return build(network, possible, *numbers)
 
 
 def is_single(prior: AnyPrior) -> TypeGuard[Prior]:
@@ -70,7 +74,7 @@ def why_not_comparable(first: AnyPrior, second: AnyPrior) -> str | None:
     if not is_single(first):
         return "a class of priors, or a log density, can only be the genuine prior"
     needs_dirichlet = isinstance(second, PriorClass) and second.needs_pseudo_counts
-    if needs_dirichlet and not isinstance(first, dirichlet.DirichletPrior):
+    if needs_dirichlet and not isinstance(first, DirichletPrior):
         cause = "this class lies around pseudo-counts, so the functioning prior must be Dirichlet"
         return f"{cause}, without --order" if isinstance(first, OrderedPrior) else cause
     return None

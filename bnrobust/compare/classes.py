@@ -13,6 +13,7 @@ from bnrobust.ldr.exact import exact_measures
 from bnrobust.ldr.layout import Groups, grouped
 from bnrobust.ldr.pair import DirichletPair
 from bnrobust.priors.base import LogSpread, PriorClass
+from bnrobust.priors.dirichlet_class import DirichletClass, Members
 from bnrobust.support.arrays import Bools, Floats
 
 _DRAWN_VALUES = 2e6
@@ -43,7 +44,7 @@ class ClassComparison(Bounded):
 
     def separation(self) -> Floats:
         box = box_around(replace(self.first.moments, sd=self._sd))
-        return self.members.separation(self.layout, *box)
+        return self.members.separation(self.layout, self._alpha, self._counts, box)
 
     def limits(self, groups: Groups, members: PriorClass | None = None) -> tuple[Floats, Floats]:
         """The class's `bound` and `chi` for each group.
@@ -62,28 +63,48 @@ class ClassComparison(Bounded):
             chi[leaky] = np.inf
         elif leaky.any():
             bound[leaky], chi[leaky] = members.linked_limits(
-                independent[:, leaky], terms @ linked, lambda: self._log_spread
+                independent[:, leaky], terms @ linked, lambda: self._log_spread(members)
             )
         return bound, chi
 
     @cached_property
-    def _log_spread(self) -> LogSpread:
+    def _linked_cells(self) -> Bools:
+        return self.diagnostics.nonconjugate[self.layout.row_of] & (self._sd > 0)
+
+    @cached_property
+    def _linked_logs(self) -> tuple[Floats, Floats | None]:
+        """|log θ − E log θ| at draws of the linked cells, and their |covariances| if few."""
         rows = np.flatnonzero(self.diagnostics.nonconjugate)
         affordable = _DRAWN_VALUES / BATCHES / self.layout.widths[rows].sum()
         draws = self.first.draws(rows, int(np.clip(affordable, 32, 1024)), 0)
-        used = self._sd[draws.cells] > 0
-        logs = draws.logs().reshape(-1, len(draws.cells))[:, used]
+        logs = draws.logs().reshape(-1, len(draws.cells))[:, self._linked_cells[draws.cells]]
         logs -= logs.mean(axis=0)
-        if logs.shape[1] < 3000:
-            sd = np.sqrt(np.abs(logs.T @ logs).sum() / len(logs))
+        return np.abs(logs), np.abs(logs.T @ logs) / len(logs) if logs.shape[1] < 3000 else None
+
+    def _log_spread(self, members: PriorClass) -> LogSpread | None:
+        """None if some member's posterior may have a tail that no draw could show."""
+        assert isinstance(members, DirichletClass)
+        deviations, covariances = self._linked_logs
+        changes = members.around(self.layout, self._alpha, self._counts).changes[self._linked_cells]
+        if (2 * changes >= (self._alpha + self._counts)[self._linked_cells]).any():
+            return None
+        if covariances is None:
+            sd = np.sqrt((deviations**2).mean(axis=0)) @ changes
         else:
-            sd = logs.std(axis=0).sum()
-        least = (self._alpha + self._counts)[draws.cells[used]].min(initial=np.inf)
-        return LogSpread(float(sd), np.abs(logs).sum(axis=1), float(least))
+            sd = np.sqrt(changes @ covariances @ changes)
+        return LogSpread(float(sd), deviations @ changes)
+
+    @cached_property
+    def _dirichlets(self) -> Members | None:
+        if not isinstance(self.members, DirichletClass):
+            return None
+        return self.members.around(self.layout, self._alpha, self._counts)
 
     def furthest(self, direction: Floats) -> Floats | None:
         """The pseudo-counts of the member that goes furthest in each cell's direction, if known."""
-        return self.members.furthest(self._alpha, direction * (self._sd > 0))
+        if self._dirichlets is None:
+            return None
+        return np.where(self._sd > 0, self._dirichlets.furthest(direction), self._alpha)
 
     def _distances_to(self, beta: Floats, counts: Floats, groups: Groups) -> Floats:
         pair = DirichletPair.of(self.layout, self._alpha, beta, counts)
@@ -117,10 +138,9 @@ class ClassComparison(Bounded):
         layout = self.layout
         bound, chi = self.limits(self._each_row)
         most = np.minimum(bound, np.minimum(chi, 1e100) * layout.sum(self._sd) / 2)
-        moves = self.members.largest_moves(layout, self._alpha, self._counts)
-        if moves is None:
+        if self._dirichlets is None:
             return np.zeros(layout.rows), most
-        moves *= self._sd > 0
+        moves = self._dirichlets.largest_moves() * (self._sd > 0)
         conjugate = ~self.diagnostics.nonconjugate
         most[conjugate] = np.minimum(most, layout.sum(moves) / 2)[conjugate]
         return layout.max(moves) * conjugate, most
@@ -137,15 +157,16 @@ class ClassComparison(Bounded):
             attained = self._distances_to(self.worst_member, self._counts, groups)
             found.low[conjugate] = np.minimum(attained, found.bound)[conjugate]
             found.high[conjugate] = found.bound[conjugate]
-        largest = self._largest_robust_size(groups, found.bound > 0)
+        largest = self._largest_robust_size(groups)
         return replace(found, largest_k=largest)
 
-    def _largest_robust_size(self, groups: Groups, movable: Bools) -> Floats:
+    def _largest_robust_size(self, groups: Groups) -> Floats:
+        movable = groups @ self.layout.any(self._sd > 0) > 0
         largest = np.zeros(groups.shape[0])
         for size in self.members.sizes:
             robust = self.limits(groups, self.members.resized(size))[0] <= self.settings.tolerance
             largest[robust] = size
-            if not (robust & movable).any():
+            if self.members.nested and not (robust & movable).any():
                 break
         largest[(largest == self.members.sizes[-1]) | ~movable] = _LARGEST_K
         return largest

@@ -29,26 +29,13 @@ def ldr_bound_on(separation: Floats, outside: Floats) -> Floats:
 
 def ldr_bound(pair: DirichletPair, groups: Groups) -> Floats:
     """The least LDR bound over boxes around the mean, with ε from Beta tails and a union bound."""
-    genuine = _tails(pair.layout, pair.b, pair.b)
-    return _least_over_boxes(pair.layout, pair.a, np.abs(pair.delta), genuine, groups)
+    genuine = _tails(pair.layout, pair.b)
+    return neighbourhood_ldr_bound(pair.layout, pair.a, np.abs(pair.delta), genuine, groups)
 
 
-def neighbourhood_ldr_bound(
-    layout: Layout, alpha: Floats, counts: Floats, size: float, groups: Groups
-) -> Floats:
-    """An LDR bound for each group that holds for every β > 0 within `size` of α in each cell."""
-    least = np.maximum(alpha - size, 1e-300) + counts
-    most = alpha + size + counts
-    genuine = _tails(layout, least, most)
-    return _least_over_boxes(layout, alpha + counts, np.full(layout.cells, size), genuine, groups)
-
-
-def _tails(layout: Layout, least: Floats, most: Floats) -> Floats:
-    """4 × cells: the two parameters of the Beta with the heaviest lower tail, then upper tail.
-
-    They are taken over all Dirichlets whose parameters lie from `least` to `most`.
-    """
-    return np.array([least, layout.rest(most), most, layout.rest(least)])
+def _tails(layout: Layout, parameters: Floats) -> Floats:
+    """4 × cells: the two parameters of the Beta that gives each cell's lower tail, then upper."""
+    return np.array([parameters, layout.rest(parameters)] * 2)
 
 
 class _Cells(NamedTuple):
@@ -97,10 +84,14 @@ def _distinct_cells(
     return cells, grouped(layout.row_of[held], layout.rows) @ grouped(distinct, len(first)).T
 
 
-def _least_over_boxes(
+def neighbourhood_ldr_bound(
     layout: Layout, a: Floats, size: Floats, genuine: Floats, groups: Groups
 ) -> Floats:
-    """Each group's least LDR bound, given |δ| as `size` and the genuine posterior's tails."""
+    """Each group's least LDR bound, for all genuine priors that have |δ| ≤ `size` in each cell.
+
+    `genuine` is 4 × cells: the Beta with the heaviest lower tail among their posteriors, then the
+    one with the heaviest upper tail.
+    """
     cells, in_rows = _distinct_cells(layout, a, size, genuine)
     weights = groups @ in_rows
     best = np.ones(groups.shape[0])

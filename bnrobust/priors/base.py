@@ -58,14 +58,12 @@ class Prior(Protocol):
 
 
 class LogSpread(NamedTuple):
-    """How log θ varies over some rows that depend on each other, with X = log θ − E log θ."""
+    """How far h = log g/f varies for any member, over some rows that depend on each other."""
 
     sd: float
-    """A limit of the sd of Σ δⱼXⱼ, for any δ whose entries lie between −1 and 1."""
+    """A limit of the sd of h."""
     reach: Floats
-    """Σ |Xⱼ| for each of many posterior draws."""
-    least_parameter: float
-    """No cell's posterior has a heavier tail at 0 than a Dirichlet's with this parameter."""
+    """A limit of |h − E h| at each of many posterior draws."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +78,8 @@ class PriorClass(ABC):
 
     sizes: ClassVar[Floats]
     """The sizes to try, in rising order, when looking for the largest that is robust."""
+    nested: ClassVar[bool] = True
+    """Whether it keeps all its members as it grows."""
     needs_pseudo_counts: ClassVar[bool] = False
     """Whether the class lies only around a Dirichlet prior."""
     notes: ClassVar[tuple[str, ...]] = ()
@@ -106,13 +106,15 @@ class PriorClass(ABC):
 
     @abstractmethod
     def linked_limits(
-        self, terms: Floats, linked_terms: Floats, spread: Callable[[], LogSpread]
+        self, terms: Floats, linked_terms: Floats, spread: Callable[[], LogSpread | None]
     ) -> tuple[Floats, Floats]:
         """`bound` and `chi` for independent rows together with rows that depend on each other."""
 
     @abstractmethod
-    def separation(self, layout: Layout, log_low: Floats, log_high: Floats) -> Floats:
-        """For each row, the greatest separation of any member over a box."""
+    def separation(
+        self, layout: Layout, alpha: Floats, counts: Floats, box: tuple[Floats, Floats]
+    ) -> Floats:
+        """For each row, a limit of any member's separation over a box, whose edges are logs."""
 
     def ldr_bound(
         self, layout: Layout, alpha: Floats, counts: Floats, groups: Groups
@@ -124,14 +126,6 @@ class PriorClass(ABC):
         self, layout: Layout, alpha: Floats, counts: Floats, sizes: Floats
     ) -> RowSets | None:
         """The rows of its members at each of these sizes, if they are independent Dirichlets."""
-        return None
-
-    def furthest(self, alpha: Floats, direction: Floats) -> Floats | None:
-        """The pseudo-counts of the member that goes furthest in each cell's direction, if known."""
-        return None
-
-    def largest_moves(self, layout: Layout, alpha: Floats, counts: Floats) -> Floats | None:
-        """How far some member moves each cell's mean, and none further, in conjugate rows."""
         return None
 
     def mean_range(self, values: Floats, weights: Floats) -> tuple[Floats, bool] | None:

@@ -4,7 +4,10 @@ import numpy as np
 
 from bnrobust.inference.extremes.rows import RowSets
 from bnrobust.ldr.layout import Layout
-from bnrobust.support.arrays import Floats
+from bnrobust.model.network import Network
+from bnrobust.priors.dirichlet_class import DirichletClass
+from bnrobust.support.arrays import Bools, Floats
+from bnrobust.support.errors import InputError
 
 
 def odds_rows(layout: Layout, alpha: Floats, counts: Floats, sizes: Floats) -> RowSets:
@@ -13,3 +16,18 @@ def odds_rows(layout: Layout, alpha: Floats, counts: Floats, sizes: Floats) -> R
     factor = np.sqrt(sizes)
     strength = layout.total(alpha)[:, None]
     return RowSets(layout, mean, mean / factor, mean * factor, counts[:, None], strength)
+
+
+class Odds(DirichletClass):
+    """Each row keeps its strength and its zeros."""
+
+    sizes = 1 + np.geomspace(1e-4, 1e6, 400)
+
+    def row_sets(self, layout: Layout, alpha: Floats, counts: Floats, sizes: Floats) -> RowSets:
+        return odds_rows(layout, alpha, counts, sizes)
+
+
+def odds(network: Network, possible: Bools, size: float) -> Odds:
+    if size < 1:
+        raise InputError("K is a factor on the odds, so it must be 1 or more.")
+    return Odds(size)

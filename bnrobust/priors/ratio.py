@@ -43,13 +43,16 @@ class Ratio(PriorClass):
         return np.minimum(of_the_band, self.size * self._sd_of_h(terms))
 
     def linked_limits(
-        self, terms: Floats, linked_terms: Floats, spread: Callable[[], LogSpread]
+        self, terms: Floats, linked_terms: Floats, spread: Callable[[], LogSpread | None]
     ) -> tuple[Floats, Floats]:
         # Variances of cells bound E|θ − μ|² whether or not the rows are independent.
         total = terms + linked_terms[:, None]
         return self.bound(total), self.chi(total)
 
-    def separation(self, layout: Layout, log_low: Floats, log_high: Floats) -> Floats:
+    def separation(
+        self, layout: Layout, alpha: Floats, counts: Floats, box: tuple[Floats, Floats]
+    ) -> Floats:
+        log_low, log_high = box
         diameter = np.sqrt(layout.sum((np.exp(log_high) - np.exp(log_low)) ** 2))
         return np.minimum(np.log(self.size), min(self.slope, 1e100) * diameter)
 

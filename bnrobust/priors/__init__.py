@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeGuard
 
 from bnrobust.model.network import Network
-from bnrobust.priors import dirichlet, logistic, ratio, within
+from bnrobust.priors import dirichlet, idm, logistic, odds, ratio, within
 from bnrobust.priors.base import Prior, PriorClass
 from bnrobust.priors.ordered import OrderedPrior
 from bnrobust.priors.own import OwnDensity
@@ -24,6 +24,8 @@ FAMILIES: dict[str, Callable[..., AnyPrior]] = {
     "logistic": logistic.logistic,
     "hierarchy": logistic.hierarchy,
     "correlated": logistic.correlated,
+    "odds": odds.odds,
+    "idm": idm.idm,
     "within": within.within,
     "ratio": ratio.ratio,
     "smooth": ratio.smooth,

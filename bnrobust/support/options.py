@@ -55,7 +55,8 @@ class _TwoPriors(TypedDict, total=False):
     genuine: Annotated[
         PriorSource | None,
         Option(
-            "The prior to compare it with, or a class: within:K, ratio:K, smooth:K,M.",
+            "The prior to compare it with, or a class: odds:K, idm:S, within:K, ratio:K, "
+            "smooth:K,M.",
             "PRIOR",
             flags=("--genuine", "-g"),
             default="uniform",

@@ -12,7 +12,8 @@ import bnrobust
 from bnrobust import InputError
 
 KINDS = ["none", "complete", pytest.param("gaps", marks=pytest.mark.slow)]
-CLASSES = ["within:1", "ratio:2", "smooth:2,5"]
+OF_DIRICHLETS = ["within:1", "odds:2", "idm:10"]
+CLASSES = [*OF_DIRICHLETS, "ratio:2", "smooth:2,5"]
 # These two differ from "tied" only in the cells that they tie; the longest tests omit them.
 ONE_OF_EACH_KIND = [name for name in SINGLE if not name.startswith(("hierarchy", "correlated"))]
 # What needs no chains is quick. The rest is among the statistical tests.
@@ -105,16 +106,17 @@ def test_an_audit_against_a_genuine_prior(study, reported, name, kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_an_audit_against_a_class(study, reported, name, first, kind):
     options = {"functioning": first, "genuine": name, "queries": [QUERY], "decisions": [DECISION]}
-    if name == "within:1" and first != "elicited:10":
+    if name in OF_DIRICHLETS and first != "elicited:10":
         with pytest.raises(InputError, match="lies around pseudo-counts"):
             bnrobust.audit(study, records(kind), **options)
         return
     result = reported(bnrobust.audit(study, records(kind), **options), name)
-    # One member of all three classes: the prior times a gentle function of P(A=y).
+    # One member of each class: the prior times a gentle function of P(A=y).
     centre = Posterior(first, kind)
     assert firsts(result, "functioning_mean") == pytest.approx(centre.means, abs=CLOSE)
     chance = centre.theta[:, 0]
-    tilted = centre.weights * (chance**0.9 if name == "within:1" else 1 + chance)
+    tilt = (chance / (1 - chance)) ** 0.9 if name in OF_DIRICHLETS else 1 + chance
+    tilted = centre.weights * tilt
     assert result.network.bound >= np.abs(tilted / tilted.sum() - centre.weights).sum() / 2
     low, high = result.queries[0].range.predictive
     assert low < centre.predictive < high
@@ -131,9 +133,9 @@ def imported(name, drawn):
 @each(*SINGLE, "density", *CLASSES)
 @pytest.mark.parametrize("drawn", [True, False], ids=["draws", "summaries"])
 def test_an_audit_of_an_imported_posterior(study, reported, name, drawn):
-    first = "elicited:10" if name in ("density", "within:1") else "hierarchy:0.5,1"
+    first = "elicited:10" if name in ("density", *OF_DIRICHLETS) else "hierarchy:0.5,1"
     options = {"functioning": first, "genuine": source(name), "queries": [QUERY]}
-    if not drawn and name in ("density", "within:1"):
+    if not drawn and name in ("density", *OF_DIRICHLETS):
         with pytest.raises(InputError, match="needs the posterior's draws"):
             bnrobust.audit(study, posterior=imported(first, drawn), **options)
         return
@@ -223,6 +225,11 @@ def test_a_plan(study, reported, name, missing):
     ("verb", "options", "cause"),
     [
         ("fit", {"prior": "within:1"}, "a class holds many priors"),
+        ("fit", {"prior": "odds:2"}, "a class holds many priors"),
+        ("validate", {"priors": ["idm:2"]}, "allows neither"),
+        ("cluster", {"node": "A", "genuine": "odds:2"}, "no one partition"),
+        ("audit", {"functioning": "idm:2"}, "can only be the genuine prior"),
+        ("audit", {"genuine": "odds:0.5"}, "must be 1 or more"),
         ("validate", {"priors": ["ratio:2"]}, "allows neither"),
         ("validate", {"priors": [density]}, "allows neither"),
         ("cluster", {"node": "A", "genuine": "within:1"}, "no one partition"),

@@ -24,6 +24,8 @@ FAMILIES = {
     "logistic": "logistic",
     "hierarchy": "logistic",
     "correlated": "logistic",
+    "odds": "odds",
+    "idm": "idm",
     "within": "within",
     "ratio": "ratio",
     "smooth": "ratio",

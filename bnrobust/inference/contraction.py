@@ -109,20 +109,36 @@ class Contraction:
 
     def gradients(self, theta: Floats, state: int) -> tuple[Floats, Floats]:
         """q = P(state | evidence) for each set, and θ·∂q/∂θ, from tables as `cells` × sets."""
+        return self.weighted_gradients(theta, np.eye(self.network.sizes[self.target])[:, [state]])
+
+    def weighted_gradients(
+        self, theta: Floats, weights: Floats, level: float | None = None
+    ) -> tuple[Floats, Floats]:
+        """The same for q = Σ weightₛ·P(s | evidence), with weights as states × sets.
+
+        With a `level`, the gradient is of (q − level)·P(evidence), divided by P(evidence).
+        """
+        weights = np.broadcast_to(weights, (len(weights), theta.shape[1]))
         # The backward pass keeps every step's product, so few sets fit in memory at once.
         at_once = max(4 * _ENTRIES_AT_ONCE // self.entries, 1)
-        parts = [
-            self._differentiated(theta[:, start : start + at_once], state)
-            for start in range(0, theta.shape[1], at_once)
-        ]
-        values, found = zip(*parts)
+        parts = [slice(start, start + at_once) for start in range(0, theta.shape[1], at_once)]
+        values, found = zip(
+            *(self._differentiated(theta[:, part], weights[:, part], level) for part in parts)
+        )
         return np.concatenate(values), np.concatenate(found, axis=1)
 
-    def _differentiated(self, theta: Floats, state: int) -> tuple[Floats, Floats]:
-        with np.errstate(divide="ignore"):
-            forward = self._schedule.forward(self._tables(np.log(theta)), in_logs=True)
-        answers = np.exp(forward.products[-1] - np.maximum(forward.tables[-1], -1e300))
-        # ∂q/∂log P(s, evidence) is q(1 − q) for the state asked about, and −q·q_s for any other.
-        slopes = -answers[state] * answers
-        slopes[state] = answers[state] * np.delete(answers, state, axis=0).sum(axis=0)
-        return answers[state], self._schedule.backward(forward, slopes)
+    def _differentiated(
+        self, theta: Floats, weights: Floats, level: float | None
+    ) -> tuple[Floats, Floats]:
+        forward = self._schedule.forward(self._tables(theta), in_logs=False)
+        if forward.products[-1].min() >= _UNDERFLOW:
+            answers = forward.products[-1] / forward.tables[-1]
+        else:
+            with np.errstate(divide="ignore"):
+                forward = self._schedule.forward(self._tables(np.log(theta)), in_logs=True)
+            answers = np.exp(forward.products[-1] - np.maximum(forward.tables[-1], -1e300))
+        # ∂q/∂log P(s, evidence) is P(s | evidence)·(weightₛ − q). Taking the likeliest state's
+        # weight from both keeps the digits of that difference when the state is nearly certain.
+        own = weights - np.take_along_axis(weights, answers.argmax(axis=0)[None], axis=0)
+        excess = own - (own * answers).sum(axis=0) if level is None else weights - level
+        return (weights * answers).sum(axis=0), self._schedule.backward(forward, answers * excess)

@@ -56,6 +56,9 @@ class Prior(Protocol):
     def scaled(self, network: Network, factor: float) -> "Prior":
         """The prior of the same kind and centre that is `factor` times as strong."""
 
+    def tilted(self, factors: Floats) -> "Prior":
+        """The prior of the same kind and strength, centred on θ·factor / Σθ·factor in each row."""
+
 
 class LogSpread(NamedTuple):
     """How far h = log g/f varies for any member, over some rows that depend on each other."""

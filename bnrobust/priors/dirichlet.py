@@ -45,6 +45,9 @@ class DirichletPrior:
         scaled = np.minimum(self.counts * factor, limits.PSEUDO_COUNTS[1])
         return of_counts(network, np.where(frozen, self.counts, scaled))
 
+    def tilted(self, factors: Floats) -> "DirichletPrior":
+        return replace(self, counts=tilted_counts(self.layout, self.counts, factors))
+
     def stand_in(self, counts: Floats) -> Floats:
         return self.counts
 
@@ -63,6 +66,11 @@ class DirichletPrior:
 
     def update(self, logs: Floats, counts: Floats, rng: np.random.Generator) -> Floats:
         return log_draws(self.layout, np.broadcast_to(self.counts + counts, logs.shape), rng)
+
+
+def tilted_counts(layout: Layout, counts: Floats, factors: Floats) -> Floats:
+    """Pseudo-counts multiplied by factors, and scaled back to the strength that each row had."""
+    return layout.normalise(counts * factors) * layout.total(counts)
 
 
 def of_counts(network: Network, counts: Floats, *notes: str) -> DirichletPrior:

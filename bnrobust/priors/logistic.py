@@ -183,6 +183,9 @@ class LogisticPrior:
         start = np.exp(self._logs(self.centre))
         return local_dirichlet(layout, start, counts, slope_and_strength)
 
+    def tilted(self, factors: Floats) -> "LogisticPrior":
+        return replace(self, centre=self.centre + np.log(factors))
+
     def scaled(self, network: Network, factor: float) -> "LogisticPrior":
         """Raising a normal density to a power divides its variance by that power."""
         return replace(self, sd=self.sd / factor**0.5, loadings=self.loadings / factor**0.5)

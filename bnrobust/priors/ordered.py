@@ -150,6 +150,9 @@ class OrderedPrior:
     def scaled(self, network: Network, factor: float) -> "OrderedPrior":
         return replace(self, base=self.base.scaled(network, factor)).checked()
 
+    def tilted(self, factors: Floats) -> "OrderedPrior":
+        return replace(self, base=self.base.tilted(factors)).checked()
+
     def checked(self) -> "OrderedPrior":
         """The prior, unless so little is left of it that it cannot be drawn from."""
         if self.chances(_CHANCE_VALUES // 100).min() < _LEAST_CHANCE:

@@ -13,7 +13,7 @@ from scipy import special
 from bnrobust.ldr.dirichlet import log_beta, log_draws
 from bnrobust.ldr.layout import Layout
 from bnrobust.model.network import Network
-from bnrobust.priors.dirichlet import DirichletPrior, of_counts
+from bnrobust.priors.dirichlet import DirichletPrior, of_counts, tilted_counts
 from bnrobust.support import limits
 from bnrobust.support.arrays import Bools, Floats, Ints
 
@@ -235,6 +235,9 @@ class MixturePrior:
     def stand_in(self, counts: Floats) -> Floats:
         shares = self.given_counts(np.round(counts)).by_row[:, self.layout.row_of]
         return (shares * self.experts).sum(axis=0)
+
+    def tilted(self, factors: Floats) -> "MixturePrior":
+        return replace(self, experts=tilted_counts(self.layout, self.experts, factors))
 
     def scaled(self, network: Network, factor: float) -> "MixturePrior":
         """Every expert is that much surer, and keeps the same weight and the same zeros."""

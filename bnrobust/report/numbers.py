@@ -69,6 +69,23 @@ def points(difference: float | None, up: bool = False) -> str:
     return "1 point" if text == "1" else f"{text} points"
 
 
+def difference(value: float, error: float = 0.0) -> str:
+    """Give a signed difference of probabilities in points, without the unit."""
+    size = 100 * abs(value)
+    text = short(size, 2) if size < 1 else fixed(size, 0 if error > 0.004 else 1)
+    return text if not value else f"{'+' if value > 0 else '-'}{text}"
+
+
+def outward(ends: tuple[float, float]) -> tuple[float, float]:
+    """Round the ends of a bound away from each other, to the digits that are shown of them."""
+
+    def unit(value: float) -> float:
+        return min(10.0 ** math.floor(math.log10(abs(value))), 0.001) if value else 1.0
+
+    low, high = ends
+    return math.floor(low / unit(low)) * unit(low), math.ceil(high / unit(high)) * unit(high)
+
+
 def in_points(difference: float | None, error: float | None = None) -> str:
     """Give a difference for a column headed "points". One within its error is an upper limit."""
     if not is_known(difference):

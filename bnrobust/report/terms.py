@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from bnrobust.report.document import Section, Summary
 from bnrobust.results.common import Provenance
+from bnrobust.support.phrases import counted
 
-_SHOWN_NOTES = 4
 _SHOWN_TITLES = 10
 _PRIORS = {
     "functioning": "the functioning prior",
@@ -15,16 +15,18 @@ _PRIORS = {
 }
 
 
-def terms(about: Provenance, *settings: str) -> Section:
+def terms(about: Provenance, *settings: str, most: int = 4) -> Section:
     """List the first notes, and the defaults among the priors and the `settings` named."""
     defaults = [phrase for role, phrase in _PRIORS.items() if role in about.defaults]
     for name in (*settings, "zeros"):
         if name in about.defaults:
             defaults.append(f"--{name.replace('_', '-')} {getattr(about.settings, name)}")
     lines = [f"Defaults: {', '.join(defaults)}."] if defaults else []
-    lines += about.notes[:_SHOWN_NOTES]
-    if len(about.notes) > _SHOWN_NOTES:
-        lines.append(f"The report and the JSON have {len(about.notes) - _SHOWN_NOTES} more notes.")
+    lines += about.notes[:most]
+    if len(about.notes) > most:
+        lines.append(
+            f"The report and the JSON have {counted(len(about.notes) - most, 'more note')}."
+        )
     return Section("Defaults and notes", lines)
 
 

@@ -13,7 +13,8 @@ from bnrobust.results.common import (
     Vector,
     Withholdable,
 )
-from bnrobust.results.queries import Blame, Decision, Leaf, Query
+from bnrobust.results.queries import Blame, Contrast, Decision, Leaf, Query
+from bnrobust.results.worst_case import Conclusion, Outcome
 from bnrobust.support.phrases import conditional
 from bnrobust.support.settings import Frozen
 
@@ -248,11 +249,21 @@ class AuditResult(Result):
     """For each Dirichlet prior, given records."""
     panels: tuple[Panel, ...]
     sweep: Sweep | None
+    contrasts: tuple[Contrast, ...] = ()
+    outcomes: tuple[Outcome, ...] = ()
+    """With no query and no records, up to three."""
+    conclusions: tuple[Conclusion, ...] = ()
+    """The most fragile first."""
+
+    @property
+    def asked(self) -> tuple[Query | Contrast, ...]:
+        """The user's own queries and contrasts."""
+        return (*self.queries, *(contrast for contrast in self.contrasts if contrast.asked))
 
     @property
     def answers_change(self) -> bool | None:
         """Whether the prior matters for the queries, or with none for the nodes."""
-        return _any({query.matters for query in self.queries} or {self.network.matters})
+        return _any({query.matters for query in self.asked} or {self.network.matters})
 
     @property
     def matters(self) -> bool | None:

@@ -4,6 +4,7 @@ exact."""
 from typing import Literal
 
 from bnrobust.results.common import Basis, Forecasted, Measures, Vector
+from bnrobust.results.worst_case import WorstCase
 from bnrobust.support.settings import Frozen
 
 LEVELS = (0.001, 0.005, *(step / 40 for step in range(1, 40)), 0.995, 0.999)
@@ -84,7 +85,7 @@ class ClassRange(Frozen):
     basis: Basis
     """A `bound` holds every member's value; the ends of any other range are attained."""
     reached: tuple[float, float] | None
-    """For `within`: the predictive values of the furthest members found."""
+    """The predictive values of the furthest members found, if those are Dirichlet."""
 
 
 class Answers(Measures):
@@ -121,11 +122,37 @@ class Query(Answers):
     sensitivity: tuple[Sensitivity, ...]
     breakdown: Breakdown | None
     forecast: Forecasted | None
+    worst_case: WorstCase | None = None
+    """Null if the functioning posterior has no draws to trust."""
 
     @property
     def quoted(self) -> Answers:
         """The figures to quote: the aligned ones, if there are any."""
         return self.aligned_answers or self
+
+
+class Difference(Answer):
+    """A contrast under one posterior. Both of its sides are computed in each draw."""
+
+    chance_positive: float
+    chance_positive_error: float
+    sides: tuple[float, float]
+    """The predictive values of the two."""
+
+
+class Contrast(Frozen):
+    """One probability less another. Where hidden labels can swap, they are aligned."""
+
+    contrast: str
+    asked: bool
+    """If not, it stands in for queries, and does not count in whether the prior matters."""
+    aligned: bool
+    functioning: Difference | None
+    genuine: Difference | None
+    """Null for a class, and where the posterior is out of reach."""
+    matters: bool | None
+    matters_because: tuple[Because, ...]
+    worst_case: WorstCase | None
 
 
 class Leaf(Frozen):

@@ -44,5 +44,11 @@ WORKBOOK_BYTES = 2**30
 QUERY_ENTRIES = 30_000_000
 """The tables that answering one query may need."""
 
+CERTIFICATE_ENTRIES = 4_000_000
+"""The tables that certifying a query's worst case may need. Past it, only members are found."""
+
+ODDS_FACTOR = 1000.0
+"""The largest factor of odds at which a conclusion is tried."""
+
 GENERAL_CELLS = 25_000
 """Table cells in a network with a prior that is not Dirichlet."""

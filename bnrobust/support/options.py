@@ -95,7 +95,11 @@ class _Clustering(TypedDict):
 class _Questions(TypedDict, total=False):
     queries: Annotated[
         Sequence[str | Mapping[str, Any]] | None,
-        Option('"Y=y | A=a, B=b", or "Y" for each state.', "QUERY", flags=("--query", "-q")),
+        Option(
+            '"Y=y | do(A=a), B=b", "Y=y | A=a vs A=b", or "Y" for each state.',
+            "QUERY",
+            flags=("--query", "-q"),
+        ),
     ]
     decisions: Annotated[
         Sequence[Mapping[str, Any]] | None,

@@ -26,10 +26,21 @@ def counted(number: float, noun: str) -> str:
     return f"{amount(number)} {noun}{'' if number == 1 else 's'}"
 
 
+DO = "do("
+"""How the name of a condition begins if the node is set, as in do(A), and not observed."""
+
+
+def conditions(given: Mapping[str, str]) -> str:
+    """Conditions as a query writes them: 'do(A=a), C=c'."""
+    return ", ".join(
+        f"{name[:-1]}={state})" if name.startswith(DO) and name[-1] == ")" else f"{name}={state}"
+        for name, state in given.items()
+    )
+
+
 def conditional(subject: str, given: Mapping[str, str]) -> str:
     """A subject with its conditions, if any, as in 'B | A=a, C=c'."""
-    conditions = ", ".join(f"{name}={state}" for name, state in given.items())
-    return f"{subject} | {conditions}" if conditions else subject
+    return f"{subject} | {conditions(given)}" if given else subject
 
 
 def as_given(given: Mapping[str, str]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from bnrobust.compare.base import Comparison
 from bnrobust.compare.classes import ClassComparison
 from bnrobust.compare.distances import Distances
 from bnrobust.compare.queries import blame
-from bnrobust.compare.queries.breakdown import breakdown
 from bnrobust.compare.queries.classes import class_range
 from bnrobust.compare.queries.distributions import (
     Distribution,
@@ -26,29 +25,40 @@ from bnrobust.compare.verdicts import any_of, measures
 from bnrobust.inference.questions import Asked, Question
 from bnrobust.ldr.layout import one_group
 from bnrobust.results.common import Forecasted
-from bnrobust.results.queries import ENDS, LEVELS, Answer, Answers, Because, Query
+from bnrobust.results.queries import ENDS, LEVELS, Answer, Answers, Because, Breakdown, Query
+from bnrobust.results.worst_case import WorstCase
 from bnrobust.support.settings import Settings
 
-_MORE_EFFORT = 6.0
+MORE_EFFORT = 6.0
 _CHANGES = ("shift", "shift_error", "predictive_shift", "odds_ratio", "predictive_odds_ratio")
 
 
+class Nearby(NamedTuple):
+    """What the priors near the functioning one do to one state of a query."""
+
+    worst_case: WorstCase | None
+    breakdown: Breakdown | None
+
+
 def answer_queries(
-    asked: Asked, comparison: Comparison, forecasts: Mapping[str, Forecasted]
+    asked: Asked, comparison: Comparison, forecasts: Mapping[str, Forecasted], nearby: list[Nearby]
 ) -> list[Query]:
     """The result for each state that was asked about, with its forecast if there is one."""
     question = asked.question
     labels = fitted_labels(question, comparison.sides)
-    quoted = _judged(asked, comparison, labels, precise=True)
-    averaged = _judged(asked, comparison, None, precise=False) if labels else quoted
+    quoted = _judged(asked, comparison, labels, [own.worst_case for own in nearby], precise=True)
+    averaged = quoted
+    if labels:
+        averaged = _judged(asked, comparison, None, [None] * len(nearby), precise=False)
     results = []
-    for state, (answers, tests), (own, _) in zip(asked.states, quoted, averaged):
+    for state, (answers, tests), (own, _), near in zip(asked.states, quoted, averaged, nearby):
         name = question.query(state).name(question.network)
         fitted = (question.local.conditional(s.moments.fitted)[state] for s in comparison.sides)
         results.append(
             Query(
                 **dict(own),
                 **_explained(asked, state, comparison, answers),
+                **near._asdict(),
                 query=name,
                 matters=any_of(tests.values()),
                 matters_because=[because for because, moves in tests.items() if moves],
@@ -67,13 +77,10 @@ def _explained(
     question = asked.question
     first = comparison.first
     if comparison.diagnostics.withheld:
-        return {"blames": "priors", "rows": (), "sensitivity": (), "breakdown": None}
-    change = nearest = None
+        return {"blames": "priors", "rows": (), "sensitivity": ()}
+    change = None
     if answers.functioning and answers.genuine:
         change = answers.genuine.predictive - answers.functioning.predictive
-    if answers.functioning and asked.threshold:
-        now = answers.functioning.predictive
-        nearest = breakdown(question, state, first, comparison.settings, now, asked.threshold)
     found = blame.explain(question, state, comparison, change)
     return {
         "blames": found.blames,
@@ -81,12 +88,15 @@ def _explained(
         "sensitivity": blame.sensitivity_functions(
             question, state, first.moments.fitted, found.derivatives
         ),
-        "breakdown": nearest,
     }
 
 
 def _judged(
-    asked: Asked, comparison: Comparison, labels: FittedLabels | None, precise: bool
+    asked: Asked,
+    comparison: Comparison,
+    labels: FittedLabels | None,
+    worst_cases: Sequence[WorstCase | None],
+    precise: bool,
 ) -> list[tuple[Answers, Tests]]:
     """For each state, its figures and whether they move too far."""
     question = asked.question
@@ -97,12 +107,13 @@ def _judged(
     bound = float(of_rows.bound[0])
     separation = group @ comparison.separation()
     results = []
-    for state, found in zip(asked.states, _distributions(asked, comparison, labels, precise)):
+    drawn = _distributions(asked, comparison, labels, precise)
+    for state, found, worst in zip(asked.states, drawn, worst_cases):
         sides = found.sides if found else []
         both = len(sides) == 2
         over_class = None
         if isinstance(comparison, ClassComparison) and found:
-            over_class, tests = class_range(question, state, comparison, bound, labels)
+            over_class, tests = class_range(question, state, comparison, bound, labels, worst)
         elif found and both:
             tests = found.tests(settings.max_shift)
         else:
@@ -110,8 +121,8 @@ def _judged(
         answers = Answers(
             **measures(separation, _distance(of_rows, found), settings.tolerance)[0],
             **(_changes(*sides) if both else dict.fromkeys(_CHANGES)),
-            functioning=_answer(sides[0]) if sides else None,
-            genuine=_answer(sides[1]) if both else None,
+            functioning=as_answer(sides[0]) if sides else None,
+            genuine=as_answer(sides[1]) if both else None,
             range=over_class,
         )
         results.append((answers, tests))
@@ -127,7 +138,7 @@ def _distributions(
     draw = partial(distributions, asked.question, asked.states, comparison, labels=labels)
     found = list(draw())
     if precise and not all(_decided(one, comparison.settings) for one in found):
-        return list(draw(_MORE_EFFORT))
+        return list(draw(MORE_EFFORT))
     return found
 
 
@@ -153,7 +164,7 @@ def _distance(of_rows: Distances, found: Distributions | None) -> Distances:
     )
 
 
-def _answer(found: Distribution) -> Answer:
+def as_answer(found: Distribution) -> Answer:
     return Answer(
         mean=found.mean.value,
         mean_error=found.mean.error,

@@ -1,20 +1,32 @@
 """How far a query can move within a class of priors."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import special
 
 from bnrobust.compare.classes import ClassComparison
-from bnrobust.compare.queries.blame import slopes
 from bnrobust.compare.queries.distributions import Tests, beta_parts, is_one_cell, quantiles_of
 from bnrobust.compare.queries.labels import FittedLabels
 from bnrobust.compare.queries.pushing import is_conjugate, push
-from bnrobust.compare.verdicts import INTERVAL_SHARE, ODDS_FACTOR, STANDARD_ERRORS
+from bnrobust.compare.verdicts import INTERVAL_SHARE, ODDS_FACTOR, STANDARD_ERRORS, any_of
 from bnrobust.inference.questions import Question
 from bnrobust.ldr.layout import one_group
+from bnrobust.priors.dirichlet_class import DirichletClass
 from bnrobust.results.queries import ENDS, LEVELS, ClassRange
+from bnrobust.results.worst_case import WorstCase
 from bnrobust.support.arrays import Floats
 
 _BETA_POINTS = 200_000
+
+
+class Drawn(NamedTuple):
+    """Values from 0 to 1 under the functioning posterior, and what limits a member's change."""
+
+    values: Floats
+    weights: Floats
+    chi: float
+    bound: float
 
 
 def _chi_range(values: Floats, weights: Floats, scale: Floats, chi: float, bound: float) -> Floats:
@@ -48,26 +60,25 @@ def _beyond(ends: Floats, centre: float, max_shift: float) -> tuple[bool, bool]:
     return bool(np.abs(ends - centre).max() > max_shift), bool(in_odds > np.log(ODDS_FACTOR))
 
 
-def _ends_move(
-    values: Floats, weights: Floats, comparison: ClassComparison, chi: float, bound: float
-) -> bool | None:
+def ends_move(drawn: Drawn, comparison: ClassComparison, max_shift: float) -> bool | None:
     """Whether some member moves an end of the 95% interval too far.
 
     It does so if it gives more than its share of probability to the values beyond that move.
     """
+    values, weights, _, bound = drawn
     low, high = quantiles_of(values, weights)[list(ENDS)]
     tail = LEVELS[ENDS[0]]
     one_draw = (weights**2).sum() / weights.sum() ** 2
 
     def passed(share: float, erring_high: bool) -> bool:
-        move = max(comparison.settings.max_shift, share * (high - low))
+        move = max(max_shift, share * (high - low))
         beyond = [values < low - move, values > high + move]
         beyond += [values > low + move, values < high - move]
         for event, allowed in zip(beyond, (tail, tail, 1 - tail, 1 - tail)):
             chance = float(np.average(event, weights=weights))
             error = STANDARD_ERRORS * np.sqrt(one_draw * (chance * (1 - chance) + one_draw))
             chance = float(np.clip(chance + (error if erring_high else -error), 0, 1))
-            most, attained = _greatest_chance(chance, comparison, chi, bound)
+            most, attained = _greatest_chance(chance, drawn, comparison)
             if most > allowed and (attained or erring_high):
                 return True
         return False
@@ -79,40 +90,34 @@ def _ends_move(
 
 
 def _greatest_chance(
-    chance: float, comparison: ClassComparison, chi: float, bound: float
+    chance: float, drawn: Drawn, comparison: ClassComparison
 ) -> tuple[float, bool]:
     """The most that a member makes of an event's probability, and whether one attains that."""
-    values = np.array([0.0, 1.0])
-    weights = np.array([1 - chance, chance])
-    ends, attained = _limits(values, weights, np.ones(2), comparison, chi, bound)
+    event = drawn._replace(values=np.array([0.0, 1.0]), weights=np.array([1 - chance, chance]))
+    ends, attained = mean_limits(event, np.ones(2), comparison)
     return float(ends[1]), attained
 
 
-def _limits(
-    values: Floats,
-    weights: Floats,
-    scale: Floats,
-    comparison: ClassComparison,
-    chi: float,
-    bound: float,
-) -> tuple[Floats, bool]:
+def mean_limits(drawn: Drawn, scale: Floats, comparison: ClassComparison) -> tuple[Floats, bool]:
     """Limits of E[scale·value]/E[scale] over the class, and whether members attain them."""
+    values, weights, chi, bound = drawn
     ends = _chi_range(values, weights, scale, chi, bound)
     own, attained = comparison.members.mean_range(values, weights * scale) or (ends, False)
     return (own if attained else np.clip(ends, *own)), attained
 
 
-def _reached(question: Question, state: int, comparison: ClassComparison) -> list[float] | None:
-    """The predictive values of the members that pull the query furthest down and up, if known."""
-    if not is_conjugate(question, comparison):
-        return None
-    layout = comparison.layout
-    first = comparison.first
-    scaled = question.local.gradient(first.moments.mean, state)[1]
-    pull = slopes(scaled, first.moments.mean) - layout.total(scaled)
-    members = [comparison.furthest(sign * pull) for sign in (-1, 1)]
-    fitted = [layout.normalise(m + first.data.informative_counts) for m in members if m is not None]
-    return [float(question.local.conditional(theta)[state]) for theta in fitted] or None
+def own_worst_case(comparison: ClassComparison, found: WorstCase | None) -> WorstCase | None:
+    """The worst case, if it is over the class that is compared."""
+    return found if isinstance(comparison.members, DirichletClass) else None
+
+
+def surely_reached(found: WorstCase | None, now: float) -> Floats:
+    """How far members are known to take a value that is `now`, given any error of sampling."""
+    if found is None or found.attained is None:
+        return np.array([now, now])
+    low, high = found.attained
+    margin = STANDARD_ERRORS * found.attained_error
+    return np.array([min(low + margin, now), max(high - margin, now)])
 
 
 def class_range(
@@ -121,6 +126,7 @@ def class_range(
     comparison: ClassComparison,
     bound: float,
     labels: FittedLabels | None,
+    worst: WorstCase | None,
 ) -> tuple[ClassRange, Tests]:
     """The range of the query over the class, and in which ways that matters.
 
@@ -135,30 +141,34 @@ def class_range(
         pushed = push(question, comparison, settings.seed, whole=True, labels=labels)
         values = special.expit(pushed.log_odds(state))
         weights = pushed.weights.f
-        evidence = np.exp(pushed.log_evidence - pushed.log_evidence.max())
+        evidence = pushed.evidence
+    drawn = Drawn(values, weights, chi, bound)
+    worst = own_worst_case(comparison, worst)
 
     # The predictive value is the mean, with each draw weighted by its chance of the evidence.
     ranges = []
     moves = []
-    for scale in (np.ones_like(values), evidence):
-        ends, attained = _limits(values, weights, scale, comparison, chi, bound)
+    conjugate = is_conjugate(question, comparison)
+    mean_is_predictive = (conjugate and question.linear) or question.evidence.max() < 0
+    for scale, is_predictive in ((np.ones_like(values), mean_is_predictive), (evidence, True)):
+        ends, attained = mean_limits(drawn, scale, comparison)
         centre = float(np.average(values, weights=weights * scale))
-        moves.append(_beyond(ends, centre, settings.max_shift))
+        if is_predictive and conjugate and worst:
+            centre = question.local.conditional(comparison.first.moments.mean)[state]
+            ends = np.array(worst.certified or ends)
+        may = _beyond(ends, centre, settings.max_shift)
+        reached = surely_reached(worst if is_predictive else None, centre)
+        does = may if attained else _beyond(reached, centre, settings.max_shift)
+        # A bound can only say no. A yes takes a member.
+        moves.append([yes or (None if maybe else False) for yes, maybe in zip(does, may)])
         ranges.append(ends.tolist())
     (mean, mean_odds), (predictive, predictive_odds) = moves
-    tests: Tests = {"mean": mean, "predictive": predictive, "odds": mean_odds or predictive_odds}
-
-    reached = _reached(question, state, comparison)
-    if not attained:
-        # A bound can only say no. A yes takes a member.
-        tests = {because: None if moved else False for because, moved in tests.items()}
-    if reached and not attained:
-        now = question.local.conditional(comparison.first.moments.mean)[state]
-        in_points, in_odds = _beyond(np.array(reached), now, settings.max_shift)
-        tests["predictive"] = in_points or tests["predictive"]
-        tests["odds"] = in_odds or tests["odds"]
-        if question.linear:
-            tests["mean"] = in_points or tests["mean"]
-    tests["interval"] = _ends_move(values, weights, comparison, chi, bound)
+    tests: Tests = {
+        "mean": mean,
+        "predictive": predictive,
+        "odds": any_of([mean_odds, predictive_odds]),
+        "interval": ends_move(drawn, comparison, settings.max_shift),
+    }
     basis = "bound" if not attained else "estimate" if points is None else "exact"
-    return ClassRange(mean=ranges[0], predictive=ranges[1], basis=basis, reached=reached), tests
+    found = worst.attained if worst else None
+    return ClassRange(mean=ranges[0], predictive=ranges[1], basis=basis, reached=found), tests

@@ -128,26 +128,36 @@ def quantiles_of(values: Floats, weights: Floats) -> Floats:
     return values.ravel()[order][np.searchsorted(running, np.array(LEVELS) * running[-1])]
 
 
+def average(values: Floats, weights: Floats) -> Figure:
+    """The weighted mean of batches × draws."""
+    mean = float((weights * values).sum() / weights.sum())
+    return Figure(mean, mean + (weights * (values - mean)).sum(axis=1))
+
+
+def predictive_figure(
+    question: Question, state: int, pushed: Pushed, weights: Floats, fitted: Floats
+) -> Figure:
+    if pushed.independent:
+        return Figure.exact(question.local.conditional(fitted)[state])
+    value, replicates = pushed.predictive(weights)
+    return Figure(float(value[state]), replicates[state])
+
+
+def summarised(values: Floats, weights: Floats, predictive: Figure, linear: bool) -> Distribution:
+    """The distribution of draws. If it is `linear` in independent rows, its mean is exact."""
+    quantiles = quantiles_of(values, weights)
+    by_batch = np.array([quantiles_of(*batch) for batch in zip(values, weights)])
+    low, high = (Figure(float(quantiles[end]), by_batch[:, end]) for end in ENDS)
+    mean = predictive if linear else average(values, weights)
+    return Distribution(mean, predictive, quantiles, (low, high))
+
+
 def _sampled(
     question: Question, state: int, pushed: Pushed, weights: Floats, fitted: Floats
 ) -> Distribution:
     values = special.expit(pushed.log_odds(state))
-    if pushed.independent:
-        predictive = Figure.exact(question.local.conditional(fitted)[state])
-    else:
-        value, replicates = pushed.predictive(weights)
-        predictive = Figure(float(value[state]), replicates[state])
-    average = float((weights * values).sum() / weights.sum())
-    mean = Figure(average, average + (weights * (values - average)).sum(axis=1))
-    quantiles = quantiles_of(values, weights)
-    by_batch = np.array([quantiles_of(*batch) for batch in zip(values, weights)])
-    low, high = (Figure(float(quantiles[end]), by_batch[:, end]) for end in ENDS)
-    return Distribution(
-        mean=predictive if pushed.independent and question.linear else mean,
-        predictive=predictive,
-        quantiles=quantiles,
-        ends=(low, high),
-    )
+    predictive = predictive_figure(question, state, pushed, weights, fitted)
+    return summarised(values, weights, predictive, pushed.independent and question.linear)
 
 
 def is_one_cell(question: Question, comparison: Comparison) -> bool:

@@ -71,3 +71,10 @@ def fitted_labels(question: Question, sides: Sequence[Posterior]) -> FittedLabel
         ],
         reference=np.mean([side.moments.fitted[cells] for side in sides], axis=0),
     )
+
+
+def labels_for_all(
+    questions: Sequence[Question], sides: Sequence[Posterior]
+) -> FittedLabels | None:
+    """The map, if any of the questions needs it. It is the same for all that do."""
+    return next(filter(None, (fitted_labels(question, sides) for question in questions)), None)

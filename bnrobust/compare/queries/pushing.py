@@ -1,14 +1,15 @@
 """Draws of the tables, pushed through a question."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial, reduce
 
 import numpy as np
 from scipy import special
 
 from bnrobust.compare.base import Comparison
 from bnrobust.compare.queries.labels import FittedLabels
+from bnrobust.inference.contraction import Contraction
 from bnrobust.inference.questions import Question
 from bnrobust.ldr.estimates import BATCHES, Weights
 from bnrobust.posterior.base import Posterior
@@ -19,6 +20,7 @@ from bnrobust.support.parallel import in_threads
 # Roughly the cells drawn for one question; a table entry costs about a twentieth of a cell.
 _EFFORT = 1.2e7
 _DRAWS_IN_A_BATCH = (32, 8192)
+_FEWEST_DRAWS = 16
 _VALUES_AT_ONCE = 2_000_000
 
 
@@ -55,6 +57,11 @@ class Pushed:
     @cached_property
     def log_evidence(self) -> Floats:
         return special.logsumexp(self.log_joint, axis=0)
+
+    @property
+    def evidence(self) -> Floats:
+        """Each draw's chance of the evidence, up to a factor."""
+        return np.exp(self.log_evidence - self.log_evidence.max())
 
     def log_odds(self, state: int) -> Floats:
         others = np.delete(self.log_joint, state, axis=0)
@@ -100,31 +107,44 @@ def push(
     effort: float = 1.0,
     whole: bool = False,
     labels: FittedLabels | None = None,
-    added: Floats | None = None,
 ) -> Pushed:
     """The answer at many draws. With `whole`, the chance of the evidence is always complete.
 
     Without `labels`, the answers are spread over the labellings of hidden states, as the draws are.
-    Counts `added` to the prior are taken as part of the evidence.
     """
-    independent = not whole and is_conjugate(question, source)
-    contraction = question.local if independent else question.whole
-    rows = question.rows if independent else question.whole_rows
-    if labels:
-        rows = np.union1d(rows, labels.rows)
-    network = question.network
-    cost = network.layout.widths[rows].sum() + contraction.entries / 20
+    return push_together([question], source, seed, effort, whole, labels)[0]
+
+
+def push_together(
+    questions: Sequence[Question],
+    source: Posterior | Comparison,
+    seed: int,
+    effort: float = 1.0,
+    whole: bool = False,
+    labels: FittedLabels | None = None,
+) -> list[Pushed]:
+    """The same for several questions about one target, which all see the same draws."""
+    independent = not whole and all(is_conjugate(question, source) for question in questions)
+    contractions = [one.local if independent else one.whole for one in questions]
+    needed = [one.rows if independent else one.whole_rows for one in questions]
+    rows = reduce(np.union1d, [*needed, labels.rows] if labels else needed)
+    entries = sum(contraction.entries for contraction in contractions)
+    cost = questions[0].network.layout.widths[rows].sum() + entries / 20
     count = int(effort * np.clip(_EFFORT / BATCHES / cost, *_DRAWS_IN_A_BATCH)) // 2 * 2
-    draws = source.draws(rows, count, seed)
+    draws = source.draws(rows, max(count, _FEWEST_DRAWS), seed)
     if labels:
         draws = labels.applied_to(draws)
-    used = places(contraction.cells, draws.cells)
-    fixed = network.given_cells[contraction.cells]
+    joints, weights = map_draws(draws, partial(log_joints, contractions, draws.cells))
+    return [Pushed(joint, weights, independent) for joint in joints]
 
-    def answer(logs: Floats) -> Floats:
-        tilt = 0.0 if added is None else added[draws.cells] @ np.nan_to_num(logs, neginf=0)
-        logs = np.ascontiguousarray(logs[used])
-        logs[fixed] = np.log(network.probabilities[contraction.cells[fixed], None])
-        return contraction.log_joint(np.exp(logs), logs) + tilt
 
-    return Pushed(*map_draws(draws, answer), independent)
+def log_joints(contractions: Sequence[Contraction], cells: Ints, logs: Floats) -> Floats:
+    """log P(state, evidence) as contractions × states × draws, from log θ as cells × draws."""
+    found = []
+    for contraction in contractions:
+        network = contraction.network
+        fixed = network.given_cells[contraction.cells]
+        own = np.ascontiguousarray(logs[places(contraction.cells, cells)])
+        own[fixed] = np.log(network.probabilities[contraction.cells[fixed], None])
+        found.append(contraction.log_joint(np.exp(own), own))
+    return np.array(found)

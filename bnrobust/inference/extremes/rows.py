@@ -56,8 +56,22 @@ class RowSets:
         return parameters / self.total(parameters)
 
     def corner(self, sides: Floats | Ints) -> Floats:
-        """The weights that are high where `sides` is positive, and low where it is negative."""
-        return np.where(sides > 0, self.high, np.where(sides < 0, self.low, self.centre))
+        """The weights that are high where `sides` is 1, central at 0, and low at −1."""
+        way = np.abs(sides)
+        return (1 - way) * self.centre + way * np.where(sides > 0, self.high, self.low)
+
+    def sides_of(self, weights: Floats) -> Floats:
+        """The inverse of `corner`."""
+        room = np.where(weights > self.centre, self.high - self.centre, self.centre - self.low)
+        return np.divide(weights - self.centre, room, out=np.zeros(weights.shape), where=room > 0)
+
+    def of_rows(self, rows: Ints) -> "RowSets":
+        """The same for only some of the rows."""
+        cells = self.layout.cells_of(rows)
+        strength = None if self.strength is None else self.strength[cells]
+        parts = (part[cells] for part in (self.centre, self.low, self.high, self.counts))
+        centre, low, high, counts = parts
+        return RowSets(self.layout.of_rows(rows), centre, low, high, counts, strength)
 
     def freeing(self, cells: Bools) -> "RowSets":
         """The members that keep the functioning prior's weights in all other cells."""

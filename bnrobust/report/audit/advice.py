@@ -1,8 +1,10 @@
 """What the reader of an audit should do next."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from bnrobust.report import wording
+from bnrobust.report.audit import conclusions
 from bnrobust.report.audit.queries import ranked
 from bnrobust.report.audit.rows import (
     flagged,
@@ -14,6 +16,8 @@ from bnrobust.report.audit.rows import (
 )
 from bnrobust.report.document import Section
 from bnrobust.results.audit import AuditResult
+from bnrobust.results.queries import Blame
+from bnrobust.results.worst_case import ExtremeRow
 from bnrobust.support.phrases import conditional, listing
 
 _TOP_ROWS = 5
@@ -25,7 +29,8 @@ def to_do(result: AuditResult) -> Section:
         steps.append(
             "Check the records that contradict a zero; if they are right, correct the zero."
         )
-    if elicitation := _elicitation(result):
+    first = conclusions.come_first(result)
+    if elicitation := conclusions.what_to_check(result) if first else _elicitation(result):
         steps.append(elicitation)
     unsettled = [repr(found.name) for found in result.decisions if found.changes is not False]
     if unsettled:
@@ -34,12 +39,13 @@ def to_do(result: AuditResult) -> Section:
     if sampling and not sampling.converged:
         steps.append(wording.MORE_TIME)
     if assumed := [node.name for node in result.nodes if node.assumed_zeros]:
+        kept = ", which no factor moves" if first else ""
         steps.append(
-            f"Confirm the zeros in {listing(assumed, 3)}: declare logical nodes --deterministic, "
+            f"Confirm the zeros in {listing(assumed, 3 - first)}{kept}: declare logical nodes --deterministic, "
             "or try --zeros rare."
         )
-    if not steps and result.matters is False:
-        scope = "these queries" if result.queries else "predictions"
+    if not steps and not first and result.matters is False:
+        scope = "these queries" if result.asked else "predictions"
         steps.append(f"Nothing, for {scope}. Before you quote a single row, look up its own shift.")
     if len(steps) > 1:
         steps = [f"{number}. {step}" for number, step in enumerate(steps, 1)]
@@ -55,7 +61,7 @@ def _elicitation(result: AuditResult) -> str:
         )
     if not result.answers_change:
         return ""
-    if result.queries:
+    if result.asked:
         return _for_the_first_query(result)
     return _for_the_network(result) if matters_overall(result.network) else _for_a_finding(result)
 
@@ -77,10 +83,15 @@ def _for_the_tables(result: AuditResult) -> str:
 
 
 def _for_the_first_query(result: AuditResult) -> str:
-    rows = ranked(result)[0].rows
+    rows: Sequence[Blame | ExtremeRow] = ()
+    if any(query.matters for query in result.queries):
+        blamed = ranked(result)[0].rows
+        rows = blamed if has_posterior(result) else sorted(blamed, key=lambda row: -row.leaning)
+    elif worst := next(own for own in result.contrasts if own.matters).worst_case:
+        rows = worst.rows
     if not rows:
         return ""
-    row = rows[0] if has_posterior(result) else max(rows, key=lambda row: row.leaning)
+    row = rows[0]
     return f"Elicit {conditional(row.node, row.given)} with care first, or collect records there."
 
 

@@ -1,7 +1,15 @@
 """An audit's whole report."""
 
 from bnrobust.report import numbers, wording
-from bnrobust.report.audit import pictures, queries, summary, tables, zeros
+from bnrobust.report.audit import (
+    conclusions,
+    pictures,
+    queries,
+    summary,
+    tables,
+    worst_cases,
+    zeros,
+)
 from bnrobust.report.audit.advice import to_do
 from bnrobust.report.audit.rows import has_posterior, impact_table, most_impact
 from bnrobust.report.conflict import conflict_table
@@ -21,14 +29,23 @@ _GLOSSARY = (
     "the two posteriors disagree about any statement: 0 is the same, and 1 is no overlap. A point "
     "is a percentage point."
 )
+_ROWS_AND_POINTS = (
+    "The functioning prior is the one in use. A row is one line of a node's table. Its odds are "
+    "off by a factor K if the ratio of two of its probabilities is K times what the prior says, "
+    "and no ratio is further off. A certified figure holds for every such prior. A point is a "
+    "percentage point."
+)
 
 
 def report(result: AuditResult) -> Report:
     about = result.provenance
+    if conclusions.come_first(result):
+        return _of_the_prior_alone(result)
     answer = [
         zeros.contradictions(result, 20),
-        summary.answer(result, len(result.queries)),
+        summary.answer(result, len(result.asked)),
         queries.decisions(result, len(result.decisions)),
+        *_nearby(result),
         summary.missed_targets(result),
         to_do(result),
     ]
@@ -37,6 +54,7 @@ def report(result: AuditResult) -> Report:
     body = [
         Section("Where the prior matters", [pictures.network(result), _GLOSSARY]),
         *(_query(number, query) for number, query in enumerate(drawn, 1)),
+        *_nearby_in_detail(result),
         _leaves(result),
         _worst_rows(result),
         Section("Where the records conflict with a prior", [conflict_table(result.conflicts)]),
@@ -51,6 +69,55 @@ def report(result: AuditResult) -> Report:
     used = {"functioning": result.functioning, "genuine": result.genuine}
     appendix = for_the_reviewer(about, used, _methods(result), [tables.prior_table(result)])
     return Report(about.title, summary.subject(result), answer, body, appendix)
+
+
+def _of_the_prior_alone(result: AuditResult) -> Report:
+    about = result.provenance
+    answer = [
+        *_nearby(result),
+        queries.under_the_prior(result, len(result.asked)),
+        queries.decisions(result, len(result.decisions)),
+        summary.missed_targets(result),
+        to_do(result),
+    ]
+    body = [
+        Section("Where conclusions break", [pictures.breaking_rows(result), _ROWS_AND_POINTS]),
+        *_nearby_in_detail(result),
+        *summary.particulars(result, 12, 10),
+        Section("Zeros and near-zeros", zeros.about_zeros(result, compared=False)),
+    ]
+    used = {"functioning": result.functioning}
+    if result.decisions:
+        used["genuine"] = result.genuine
+    methods = wording.sentences(
+        f"We assessed sensitivity to the prior ({result.functioning.form}) with bnrobust "
+        f"{about.version}, before any data.",
+        conclusions.method(result),
+        worst_cases.method(result),
+    )
+    appendix = for_the_reviewer(about, used, methods, [tables.prior_table(result)])
+    return Report(about.title, summary.subject(result), answer, body, appendix)
+
+
+def _nearby(result: AuditResult) -> list[Section]:
+    """Give every conclusion and every worst case."""
+    everything = len(worst_cases.ranged(result, stand_ins=True))
+    return [
+        conclusions.fragility(result, 3, len(result.conclusions)),
+        worst_cases.ranges(result, everything, stand_ins=True),
+    ]
+
+
+def _nearby_in_detail(result: AuditResult) -> list[Section]:
+    unasked = [contrast for contrast in result.contrasts if not contrast.asked]
+    ranged = worst_cases.ranged(result, stand_ins=False)
+    return [
+        *(conclusions.in_detail(result, *own) for own in enumerate(result.conclusions, 1)),
+        Section(
+            "How sure the prior is of each contrast", [worst_cases.contrast_table(unasked, False)]
+        ),
+        *(worst_cases.extreme_rows(result, one) for one in ranged),
+    ]
 
 
 def _query(number: int, query: Query) -> Section:
@@ -114,6 +181,8 @@ def _methods(result: AuditResult) -> str:
         "separations (Smith and Daneshkhah, 2008).",
         "Missing values were taken to be missing at random." if about.gaps else "",
         "The labels of hidden states were aligned before answers were compared." if aligned else "",
+        conclusions.method(result),
+        worst_cases.method(result),
         _sampling(about.sampling),
     )
 
@@ -123,7 +192,7 @@ def _rule(result: AuditResult) -> str:
     limit = f"{result.provenance.settings.max_shift:g}"
     # Results that were saved without predictions from one finding had no rule for intervals.
     in_full = result.network.given_finding is not None
-    if result.queries:
+    if result.asked:
         ends = (
             f", or an end of its 95% interval by more than both {limit} and "
             "a tenth of the wider interval"
@@ -132,7 +201,7 @@ def _rule(result: AuditResult) -> str:
             "A prior was taken to matter if it moved a query's posterior mean or predictive value "
             f"by more than {limit}, or the odds of either by more than a factor of "
             f"2{ends if in_full else ''}."
-        )
+        ) + (" Contrasts were judged likewise, but not by odds." if result.contrasts else "")
     finding = ", or a node's distribution given one state of a parent or of a child"
     return (
         f"A prior was taken to matter if it moved any of these by more than {limit} in total "

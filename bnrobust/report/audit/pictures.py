@@ -5,6 +5,7 @@ import math
 from functools import partial
 
 from bnrobust.report import numbers, wording
+from bnrobust.report.audit.conclusions import factor
 from bnrobust.report.audit.queries import answers
 from bnrobust.report.audit.rows import impact, means, most_moved, records_in, worst_given_finding
 from bnrobust.report.document import Picture
@@ -21,6 +22,10 @@ _LEGEND = (
     "◆: most to blame for a query that matters. ● and a heavy outline: it "
     "matters. ?: undecided. ▲: it has a probability near zero. Dashed: never observed."
 )
+_BREAKING = (
+    "An outlined node has one of the few rows that do most to break a conclusion. It shows the "
+    "factor of odds at which the most fragile of those breaks. Darker is sooner."
+)
 
 
 def network(result: AuditResult) -> Picture:
@@ -30,10 +35,25 @@ def network(result: AuditResult) -> Picture:
     return network_picture(boxes, _LEGEND, result.provenance.titles)
 
 
+def breaking_rows(result: AuditResult) -> Picture:
+    """Draw the network, with the least factor at which each node's rows help to break something."""
+    least: dict[str, float] = {}
+    for found in result.conclusions:
+        for row in found.rows:
+            least.setdefault(row.node, found.breaks_at or 1)
+    boxes = []
+    for node in result.nodes:
+        size = least.get(node.name)
+        remark = "given" if node.kind == "given" else f"at {factor(size)}" if size else ""
+        heat = min(1.5 / size, 1) if size else 0
+        boxes.append(Box(node.name, node.parents, remark, heat, heat, heavy=bool(size)))
+    return network_picture(boxes, _BREAKING, result.provenance.titles)
+
+
 def _box(result: AuditResult, node: Node, blamed: bool) -> Box:
     about = result.provenance
     size = max([node.shift or 0, *map(impact, node.rows)])
-    if not result.queries and (worst := worst_given_finding(node)):
+    if not result.asked and (worst := worst_given_finding(node)):
         size = max(size, worst.shift or 0)
     remark = _MARKS[node.matters]
     if blamed:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bnrobust.report import numbers, wording
 from bnrobust.report.audit.rows import has_posterior, interval
+from bnrobust.report.audit.worst_cases import contrast_table
 from bnrobust.report.document import NO_SECTION, Part, Section, Table
 from bnrobust.results.audit import AuditResult
 from bnrobust.results.queries import Answer, Blame, ClassRange, Decision, Query
@@ -23,21 +24,43 @@ def ranked(result: AuditResult) -> list[Query]:
 
 
 def about_queries(result: AuditResult, most: int) -> list[Part]:
-    """Tabulate the first queries, and describe the very first."""
+    """Tabulate the first queries and contrasts, and describe the very first query."""
     queries = ranked(result)
+    contrasts = [contrast for contrast in result.contrasts if contrast.asked]
+    contrasts.sort(key=lambda contrast: wording.URGENCY[contrast.matters])
     header = ("mean [95% interval] of", "functioning", "genuine", "points", "odds ratio", "matters")
     parts: list[Part] = [Table(header, [_query_line(query) for query in queries[:most]])]
-    if others := queries[most:]:
-        may_matter = sum(query.matters is not False for query in others)
+    parts.append(contrast_table(contrasts[:most], compared=True))
+    if others := [own.matters for own in queries[most:]] + [
+        own.matters for own in contrasts[most:]
+    ]:
+        may_matter = sum(matters is not False for matters in others)
         parts.append(f"The report has {len(others):,} more, of which {may_matter:,} may matter.")
-    parts.append(_aligned(queries[:most]))
-    parts.append(_first_query(queries[0], has_posterior(result)))
+    aligned = [query.query for query in queries[:most] if query.aligned_answers]
+    parts.append(_aligned(aligned + [own.contrast for own in contrasts[:most] if own.aligned]))
+    parts += [_first_query(query, has_posterior(result)) for query in queries[:1]]
     breakdowns = [breakdown(query) for query in queries if query.breakdown]
     return [*parts, *breakdowns[:2]]
 
 
-def _aligned(queries: Sequence[Query]) -> str:
-    names = [f"P({query.query})" for query in queries if query.aligned_answers]
+def under_the_prior(result: AuditResult, most: int) -> Section:
+    """Give the first queries and contrasts under the functioning prior alone."""
+    lines = [
+        (f"P({query.query})", _mean_and_interval(query.functioning)) for query in result.queries
+    ]
+    contrasts = [contrast for contrast in result.contrasts if contrast.asked]
+    breakdowns = [breakdown(query) for query in result.queries if query.breakdown]
+    parts: list[Part] = [
+        Table(("mean [95% interval] of", "functioning"), lines[:most]),
+        contrast_table(contrasts[:most], compared=False),
+    ]
+    if rest := len(lines[most:]) + len(contrasts[most:]):
+        parts.append(f"The report has {rest:,} more.")
+    return Section("How sure is the prior itself?", [*parts, *breakdowns[:1]])
+
+
+def _aligned(asked: Sequence[str]) -> str:
+    names = [f"P({name})" for name in asked]
     if not names:
         return ""
     return f"Hidden states can trade labels, so labels were aligned for {listing(names, 3)}."
@@ -70,6 +93,8 @@ def _mean_and_interval(answer: Answer | None) -> str:
 
 def _class_range(found: ClassRange) -> str:
     low, high = map(numbers.percent, found.mean)
+    if found.mean[1] - found.mean[0] > 0.999:
+        return "no useful bound"
     return f"within {low} to {high}" if found.basis == "bound" else f"{low} to {high}"
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from bnrobust.report import numbers, wording
-from bnrobust.report.audit import priors, queries, zeros
+from bnrobust.report.audit import conclusions, priors, queries, worst_cases, zeros
 from bnrobust.report.audit.advice import to_do
 from bnrobust.report.audit.gaps import missing_cells
 from bnrobust.report.audit.imported import imported, withheld
@@ -19,17 +19,21 @@ from bnrobust.report.conflict import conflict_line
 from bnrobust.report.document import NO_SECTION, Section, Summary
 from bnrobust.report.terms import terms
 from bnrobust.results.audit import AuditResult, Prediction
+from bnrobust.results.common import Provenance
 from bnrobust.support.phrases import counted
 from bnrobust.support.targets import left_open
 
 _BASES = {"exact": "exact", "estimate": "estimate, 95% interval", "bound": "a bound"}
+_OF_THE_COMPARISON = ("Records needed", "Genuine prior")
 
 
 def summarise(result: AuditResult) -> Summary:
     about = result.provenance
+    if conclusions.come_first(result):
+        return _of_the_prior_alone(result)
     where = Section(
         "Where most? Impact is a row's shift in points, times how often the row applies.",
-        [impact_table(most_impact(result, 3 if result.queries else 5))],
+        [impact_table(most_impact(result, 3 if result.asked else 5))],
     )
     conflicts = Section(
         "The records conflict with a prior, which is the usual cause of a large distance.",
@@ -38,10 +42,11 @@ def summarise(result: AuditResult) -> Summary:
     context = [conflicts, *particulars(result, 4, 3), Section("Zeros", zeros.about_zeros(result))]
     lead = answer(result, 4)
     decisions = queries.decisions(result, 3)
-    if result.queries or has_posterior(result):
-        body = [lead, decisions, where, *context]
+    nearby = [conclusions.fragility(result, 1, 3), worst_cases.ranges(result, 4)]
+    if result.asked or has_posterior(result):
+        body = [lead, decisions, *nearby, where, *context]
     else:
-        body = [*context, where, queries.leaning(result), decisions, lead]
+        body = [*context, where, nearby[0] or queries.leaning(result), decisions, lead]
     sections = [
         zeros.contradictions(result, 3),
         *body,
@@ -51,6 +56,28 @@ def summarise(result: AuditResult) -> Summary:
         terms(about, "max_shift", "tolerance", "near_zero"),
     ]
     return Summary(about.title, subject(result), sections)
+
+
+def _of_the_prior_alone(result: AuditResult) -> Summary:
+    about = result.provenance
+    sections = [
+        conclusions.fragility(result, 2, 4),
+        worst_cases.ranges(result, 4),
+        queries.under_the_prior(result, 4),
+        queries.decisions(result, 3),
+        *particulars(result, 4, 3),
+        missed_targets(result),
+        to_do(result),
+        own_terms(about),
+    ]
+    return Summary(about.title, subject(result), sections)
+
+
+def own_terms(about: Provenance) -> Section:
+    """List the terms, without those of the comparison with a default genuine prior."""
+    notes = [note for note in about.notes if not note.startswith(_OF_THE_COMPARISON)]
+    defaults = [name for name in about.defaults if name != "genuine"]
+    return terms(about.model_copy(update={"notes": notes, "defaults": defaults}), most=2)
 
 
 def particulars(result: AuditResult, most_rows: int, most_disputed: int) -> list[Section]:
@@ -81,6 +108,8 @@ def subject(result: AuditResult) -> str:
         data = "an imported posterior"
     nodes = counted(len(result.nodes), "node")
     rows = counted(sum(len(node.rows) for node in result.nodes), "row")
+    if conclusions.come_first(result):
+        return f"{nodes}, {rows}, {data}. Functioning prior {result.functioning.name}."
     return f"{nodes}, {rows}, {data}. {wording.both_priors(result.functioning, result.genuine)}"
 
 
@@ -94,7 +123,7 @@ def answer(result: AuditResult, most_queries: int) -> Section:
             word += ", if the assumed zeros hold"
     if cause := withheld(result):
         return Section(f"Does the prior change the answers? {word}.", [cause])
-    if result.queries:
+    if result.asked:
         title = f"Does the prior change the answers to your queries? {word}."
         return Section(title, queries.about_queries(result, most_queries))
     overall = wording.sentences(

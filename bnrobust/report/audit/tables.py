@@ -74,7 +74,7 @@ def node_table(result: AuditResult) -> Table:
         names = (node.name, wording.MATTERS[node.matters], verdict)
         name, moved = _worst_given_finding(node)
         lines.append((*names, name, moved, shift, *_measures(node)))
-    matters = "matters overall" if result.queries else "matters"
+    matters = "matters overall" if result.asked else "matters"
     worst = ("worst given a finding", "its shift, points")
     header = ("node", matters, "verdict", *worst, "marginal's shift, points", *_MEASURES)
     return Table(header, lines, text_columns=4)

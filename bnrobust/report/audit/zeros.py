@@ -20,9 +20,9 @@ def contradictions(result: AuditResult, most: int) -> Section:
     return Section(f"The records contradict {counted(len(found), 'zero')}.", lines)
 
 
-def about_zeros(result: AuditResult) -> list[str]:
+def about_zeros(result: AuditResult, compared: bool = True) -> list[str]:
     """Give paragraphs on probabilities near zero, states never seen and zeros assumed."""
-    lines = [_near_zero(result), _floors(result), _assumed(result)]
+    lines = [_near_zero(result), _floors(result), _assumed(result, compared)]
     if any(lines) or withheld(result):
         return lines
     return ["No functioning probability is zero or near zero."]
@@ -56,13 +56,13 @@ def _floors(result: AuditResult) -> str:
     )
 
 
-def _assumed(result: AuditResult) -> str:
+def _assumed(result: AuditResult, compared: bool) -> str:
     zeros = {node.name: node.assumed_zeros for node in result.nodes if node.assumed_zeros}
     if not zeros:
         return ""
     text = f"Assumed, not tested: {counted(sum(zeros.values()), 'zero')} in {listing(zeros, 3)}."
     rare = result.if_rare
-    if rare is None:
+    if rare is None or not compared:
         return text
     more = counted(len(rare.newly_matter), "more node") if rare.newly_matter else "no more nodes"
     return (

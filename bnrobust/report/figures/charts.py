@@ -134,6 +134,26 @@ def curves(
     _legend(axes, list(lines), drawn)
 
 
+def range_by_factor(
+    points: Sequence[tuple[float, float, float]], breaks_at: float | None, axes: "Axes"
+) -> None:
+    """Draw a band of low and high values against a factor, a little past where it reaches 0."""
+    factors, low, high = np.array(points).T
+    shown = slice(int(np.searchsorted(factors, (breaks_at or np.inf) ** 2)) + 1)
+    axes.fill_between(factors[shown], low[shown], high[shown], color=_COLOURS[0], alpha=0.15)
+    for edge in (low, high):
+        axes.plot(factors[shown], edge[shown], color=_COLOURS[0], marker=".")
+    axes.axhline(0, color="#2b3440", linewidth=0.8)
+    if breaks_at:
+        axes.axvline(breaks_at, color=_COLOURS[1], linestyle="--")
+    _label_x(axes, _plain, logarithmic=True)
+    far = factors[shown][-1]
+    # Labels that would crowd the 1 are left out.
+    axes.set_xticks([1, *factors[shown][factors[shown] >= far ** (1 / 6)]])
+    axes.locator_params(axis="y", nbins=5)
+    axes.set(xlabel="the factor by which odds may be off", ylabel="points", xlim=(1, far))
+
+
 def _label_x(
     axes: "Axes", label: Callable[[float], str], logarithmic: bool = False, ticks: int = 5
 ) -> None:

@@ -73,7 +73,7 @@ def _cheap_scope(inputs: Inputs, questions: list[Asked], impact: Floats) -> Scop
     queries = [
         (asked.question, state)
         for asked in questions
-        if asked.question.local.entries <= _MOST_ENTRIES
+        if not asked.versus and asked.question.local.entries <= _MOST_ENTRIES
         for state in asked.states
     ]
     ranked = np.argsort(-np.nan_to_num(impact), kind="stable")

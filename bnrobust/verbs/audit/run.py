@@ -5,7 +5,6 @@ from bnrobust.compare.comparing import compare, compare_with
 from bnrobust.compare.conflict import NOT_WITH_FRACTIONS, conflicts
 from bnrobust.compare.levels import CLIQUES, NODES, Levels
 from bnrobust.compare.naming import clique_results
-from bnrobust.compare.queries.answers import answer_queries
 from bnrobust.compare.queries.decisions import decide
 from bnrobust.compare.queries.leaves import leaves
 from bnrobust.compare.verdicts import any_of, measures
@@ -20,6 +19,7 @@ from bnrobust.study.provenance import pair_provenance
 from bnrobust.study.questions import asked, choices
 from bnrobust.support.sources import PriorSource
 from bnrobust.verbs.audit import assemble
+from bnrobust.verbs.audit.asking import answer
 from bnrobust.verbs.audit.experts import panels
 from bnrobust.verbs.audit.findings import find
 from bnrobust.verbs.audit.given_finding import for_the_network
@@ -53,6 +53,8 @@ def run_audit(
     notes += ahead.notes
     if inputs.tally.fractional:
         notes.append(NOT_WITH_FRACTIONS)
+    answered = answer(questions, pair, comparison, ahead.queries)
+    notes += answered.notes
     swept = None
     if study.sweep and inputs.posterior is None:
         swept = sweep(comparison.first, study, questions, effects.predictions.reach)
@@ -66,7 +68,10 @@ def run_audit(
         provenance=pair_provenance(inputs, pair, comparison.diagnostics, notes),
         functioning=pair.chosen[0].used,
         genuine=pair.chosen[1].used,
-        queries=[q for one in questions for q in answer_queries(one, comparison, ahead.queries)],
+        queries=answered.queries,
+        contrasts=answered.contrasts,
+        outcomes=answered.outcomes,
+        conclusions=answered.conclusions,
         leaves=() if questions else leaves(network, comparison, effects.predictions),
         decisions=[decide(choice, comparison) for choice in decisions],
         conflicts=_conflicts(pair, comparison),

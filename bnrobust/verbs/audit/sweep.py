@@ -6,9 +6,10 @@ power scaling of the density in the logits, which stays proper for any factor.
 
 import numpy as np
 
-from bnrobust.compare.queries.labels import fitted_labels
+from bnrobust.compare.queries.labels import FittedLabels, labels_for_all
 from bnrobust.compare.queries.pushing import predictive
 from bnrobust.compare.verdicts import optional
+from bnrobust.inference.extremes.quantity import signed_sum
 from bnrobust.inference.questions import Asked
 from bnrobust.posterior.base import Posterior
 from bnrobust.posterior.updating import posterior
@@ -35,12 +36,12 @@ def sweep(first: Posterior, settings: Settings, queries: list[Asked], reach: Flo
             continue
         means[:, place] = found.moments.mean, found.moments.fitted
         for asked, values in zip(queries, answers):
-            values[:, place] = predictive(asked.question, found, settings.seed)
-            if labels := fitted_labels(asked.question, [found]):
-                values[1, place] = predictive(asked.question, found, settings.seed, labels)
+            values[:, place] = _predictive(asked, found, settings.seed, None)
+            if labels := labels_for_all(asked.sides, [found]):
+                values[1, place] = _predictive(asked, found, settings.seed, labels)
 
     by_name = {
-        asked.question.query(state).name(network): values[..., state]
+        asked.name(state): values[..., state]
         for asked, values in zip(queries, answers)
         for state in asked.states
     }
@@ -55,6 +56,10 @@ def sweep(first: Posterior, settings: Settings, queries: list[Asked], reach: Flo
         queries=[_swept(name, values) for name, values in by_name.items()],
         cells=[_swept(network.cell_name(cell), means[..., cell]) for cell in cells],
     )
+
+
+def _predictive(asked: Asked, found: Posterior, seed: int, labels: FittedLabels | None) -> Floats:
+    return signed_sum(np.array([predictive(side, found, seed, labels) for side in asked.sides]))
 
 
 def _swept(name: str, values: Floats) -> Swept:

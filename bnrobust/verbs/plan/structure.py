@@ -21,7 +21,7 @@ from bnrobust.simulation.linked import without_linked
 from bnrobust.simulation.scope import Scope
 from bnrobust.simulation.truths import Truth, choose_truths
 from bnrobust.study.inputs import Inputs
-from bnrobust.study.questions import asked, choices
+from bnrobust.study.questions import asked, choices, probabilities
 from bnrobust.support.arrays import Floats
 from bnrobust.support.parallel import spread_out
 from bnrobust.support.progress import progress
@@ -36,6 +36,11 @@ _JOBS_AT_ONCE = 16
 _OUT_OF_TIME = (
     "The time budget stopped the trials with real posteriors, so some sizes are rough or withheld. "
     "Raise --time-budget, or name one --truth."
+)
+
+_CONTRASTS = (
+    "A contrast is planned as its two sides. Once both are settled, its mean and its predictive "
+    "value move by at most twice --max-shift."
 )
 
 
@@ -68,7 +73,10 @@ class StructurePlan:
         pairs, notes = pair_up(priors)
         singles = filter(is_single, priors.values())
         supports = [prior.support for prior in singles]
-        queries = [(one.question, state) for one in asked(inputs, supports) for state in one.states]
+        questions = asked(inputs, supports)
+        queries = probabilities(questions)
+        if any(one.versus for one in questions):
+            notes = [*notes, _CONTRASTS]
         rows = np.arange(network.layout.rows)
         scope = Scope(network, inputs.study, rows, queries, choices(inputs, supports), sizes)
         tree = junction_tree(network)

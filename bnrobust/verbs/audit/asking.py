@@ -1,0 +1,133 @@
+"""The answers to the user's questions, or to those that stand in for them, and what follows."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from bnrobust.compare.base import Comparison
+from bnrobust.compare.queries.answers import Nearby, answer_queries
+from bnrobust.compare.queries.contrasts import answer_contrasts
+from bnrobust.compare.worst_case.breakdown import breakdown
+from bnrobust.compare.worst_case.conclusions import claims, conclude
+from bnrobust.compare.worst_case.extremes import worst_case
+from bnrobust.compare.worst_case.outcomes import stand_ins
+from bnrobust.compare.worst_case.search import Search, Unconfirmed
+from bnrobust.compare.worst_case.searching import Searches
+from bnrobust.inference.questions import Asked
+from bnrobust.priors.base import PriorClass
+from bnrobust.priors.dirichlet_class import DirichletClass
+from bnrobust.priors.odds import Odds
+from bnrobust.results.common import Forecasted
+from bnrobust.results.queries import Breakdown, Contrast, Query
+from bnrobust.results.worst_case import Conclusion, Outcome, WorstCase
+from bnrobust.study.prior_pair import PriorPair
+
+_Class = tuple[PriorClass, str]
+"""The class of the worst cases, and its name."""
+
+# The table entries that certificates may take: about a third of a second for the user's questions.
+_WORK = 3e7
+_STAND_IN_WORK = 3e6
+_LEAST_WORK = 2e6
+_TIES = {"contrast": "0", "threshold": "at its threshold", "likeliest": "a tie"}
+_CAUSAL = "do(...) takes the arcs to be causal, with no common cause left out of the network."
+
+
+@dataclass
+class Answered:
+    queries: list[Query] = field(default_factory=list)
+    contrasts: list[Contrast] = field(default_factory=list)
+    outcomes: list[Outcome] = field(default_factory=list)
+    conclusions: list[Conclusion] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def conclude(self, asked: Asked, search: Search | None) -> None:
+        """Add the conclusions of one question, keeping the most fragile first."""
+        if search is None:
+            return
+        for claim in claims(asked, search):
+            if not claim.sign:
+                self.notes.append(f"{claim.about} is {_TIES[claim.kind]}, so it has no conclusion.")
+                continue
+            try:
+                self.conclusions.append(conclude(claim, search))
+            except Unconfirmed as cause:
+                self.notes.append(f"It is not known when this breaks: {claim.statement}. {cause}")
+        self.conclusions.sort(key=lambda one: (one.breaks_at or math.inf, one.holds_until or 0))
+
+
+def answer(
+    questions: list[Asked],
+    pair: PriorPair,
+    comparison: Comparison,
+    forecasts: Mapping[str, Forecasted],
+) -> Answered:
+    """Without questions or records, the network's own outcomes and their causes are taken."""
+    first = comparison.first
+    if questions:
+        return _to_questions(questions, _class(pair), comparison, forecasts)
+    if first.data.tally.total or first.diagnostics.imported:
+        return Answered()
+    return _to_stand_ins(_class(pair), comparison)
+
+
+def _to_questions(
+    questions: list[Asked],
+    over: _Class,
+    comparison: Comparison,
+    forecasts: Mapping[str, Forecasted],
+) -> Answered:
+    states = sum(len(asked.states) for asked in questions)
+    searches = Searches(comparison, max(_WORK / states, _LEAST_WORK))
+    found = Answered()
+    for asked in questions:
+        search = searches.of(asked.sides)
+        worst = _worst_cases(asked, search, over)
+        if asked.versus:
+            found.contrasts += answer_contrasts(asked, comparison, worst, by_user=True)
+        else:
+            nearby = list(map(Nearby, worst, _breakdowns(asked, searches)))
+            found.queries += answer_queries(asked, comparison, forecasts, nearby)
+        found.conclude(asked, search)
+    if any(side.done for asked in questions for side in asked.sides):
+        found.notes.append(_CAUSAL)
+    return found
+
+
+def _to_stand_ins(over: _Class, comparison: Comparison) -> Answered:
+    first = comparison.first
+    searches = Searches(comparison, _STAND_IN_WORK)
+    found = Answered()
+    for outcome, contrasts in stand_ins(first.data.network, first.moments.fitted):
+        search = searches.of(outcome.sides)
+        if search is None:
+            continue
+        values = search.sides_now()[0]
+        state = contrasts[0].states[0] if contrasts else int(values.argmax())
+        worst = worst_case(search, state, *over)
+        found.outcomes.append(
+            Outcome(query=outcome.name(state), predictive=values[state], worst_case=worst)
+        )
+        found.conclude(outcome, search)
+        for asked in contrasts:
+            search = searches.of(asked.sides)
+            cases = _worst_cases(asked, search, over)
+            found.contrasts += answer_contrasts(asked, comparison, cases, by_user=False)
+            found.conclude(asked, search)
+    return found
+
+
+def _worst_cases(asked: Asked, search: Search | None, over: _Class) -> list[WorstCase | None]:
+    return [worst_case(search, state, *over) if search else None for state in asked.states]
+
+
+def _class(pair: PriorPair) -> _Class:
+    if isinstance(pair.second, DirichletClass):
+        return pair.second, pair.chosen[1].used.form
+    return Odds(2.0), "odds:2"
+
+
+def _breakdowns(asked: Asked, searches: Searches) -> list[Breakdown | None]:
+    if asked.threshold and (search := searches.of(asked.sides, adding=True)):
+        return [breakdown(search, state, asked.threshold) for state in asked.states]
+    return [None] * len(asked.states)

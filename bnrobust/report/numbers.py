@@ -76,6 +76,11 @@ def difference(value: float, error: float = 0.0) -> str:
     return text if not value else f"{'+' if value > 0 else '-'}{text}"
 
 
+def in_units(value: float) -> str:
+    """Give a probability or a difference as a plain number, with the digits of `percent`."""
+    return fixed(value, 3) if abs(value) >= 0.001 else short(value, 2)
+
+
 def outward(ends: tuple[float, float]) -> tuple[float, float]:
     """Round the ends of a bound away from each other, to the digits that are shown of them."""
 

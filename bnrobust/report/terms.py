@@ -1,5 +1,6 @@
 """The terms on which a summary holds: defaults, notes and the nodes' titles."""
 
+import itertools
 import re
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ from bnrobust.report.document import Section, Summary
 from bnrobust.results.common import Provenance
 from bnrobust.support.phrases import counted
 
-_SHOWN_TITLES = 10
+_TITLE_CHARACTERS = 320
 _PRIORS = {
     "functioning": "the functioning prior",
     "genuine": "the genuine prior",
@@ -36,5 +37,7 @@ def with_titles(summary: Summary, about: Provenance) -> Summary:
     titles = [f"{word}: {about.titles[word]}" for word in words if word in about.titles]
     if not titles:
         return summary
-    section = Section("Titles", ["; ".join(titles[:_SHOWN_TITLES]) + "."])
+    lengths = itertools.accumulate(len(title) + 2 for title in titles)
+    fitting = sum(length <= _TITLE_CHARACTERS for length in lengths)
+    section = Section("Titles", ["; ".join(titles[: max(fitting, 1)]) + "."])
     return replace(summary, sections=[*summary.sections, section])

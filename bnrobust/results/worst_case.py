@@ -96,6 +96,8 @@ class Conclusion(Frozen):
     rows: tuple[BreakingRow, ...]
     """The few that do most of the breaking."""
     rows_changed: int
+    tables: dict[str, float]
+    """The few nodes whose rows together do most, with their shares."""
     alone: Alone | None
     """The single row that breaks it soonest; null if none does by a factor of 1,000."""
     before_records: float | None

@@ -38,9 +38,11 @@ class Claim(NamedTuple):
     """
 
 
-def claims(asked: Asked, search: Search) -> Iterator[Claim]:
-    """Its contrasts' signs, its sides of any threshold, and a bare node's likeliest state."""
-    sides = search.sides_now()
+def claims(asked: Asked, search: Search, sides: Floats) -> Iterator[Claim]:
+    """Its contrasts' signs, its sides of any threshold, and a bare node's likeliest state.
+
+    `sides` is the predictive values, as the question's sides × states.
+    """
     values = signed_sum(sides)
     for state in asked.states:
         aim = search.quantity.aim(state)
@@ -82,7 +84,7 @@ def _likeliest(asked: Asked, values: Floats) -> Claim:
     return Claim("likeliest", statement, about, aims, 0.0, pair, -_order(*pair))
 
 
-def conclude(claim: Claim, search: Search) -> Conclusion:
+def conclude(claim: Claim, search: Search, sides: Floats) -> Conclusion:
     """When a claim breaks. `Unconfirmed` is raised if sampling cannot tell."""
     found = search.breaking(claim.aims, claim.level)
     witness = found.witness
@@ -91,9 +93,12 @@ def conclude(claim: Claim, search: Search) -> Conclusion:
     if claim.kind == "likeliest":
         state = int((witness.aim if witness else claim.aims)[:, 0].argmax())
         rival = search.quantity.network.nodes[search.quantity.sides[0].target].states[state]
-        compared = compared[0], search.sides_now()[0, state]
-    rows = _rows(search, witness) if witness else []
-    shares = np.cumsum([row["share"] for row in rows[:_MOST_ROWS]])
+        compared = compared[0], sides[0, state]
+    changes = _Changes.of(search, witness) if witness else _Changes([], 0, {})
+    shares = np.cumsum([row["share"] for row in changes.rows])
+    alone = None
+    if found.alone:
+        alone = Alone(**_Changes.of(search, found.alone).rows[0], breaks_at=found.alone.size)
     return Conclusion(
         kind=claim.kind,
         statement=claim.statement,
@@ -105,9 +110,10 @@ def conclude(claim: Claim, search: Search) -> Conclusion:
         basis=search.basis,
         holds_until=found.holds_until,
         reason=found.reason,
-        rows=[BreakingRow(**row) for row in rows[: 1 + np.sum(shares[:-1] < _MOST_OF_IT)]],
-        rows_changed=_changed(search, witness),
-        alone=found.alone and Alone(**_rows(search, found.alone)[0], breaks_at=found.alone.size),
+        rows=[BreakingRow(**row) for row in changes.rows[: 1 + np.sum(shares[:-1] < _MOST_OF_IT)]],
+        rows_changed=changes.total,
+        tables=changes.tables,
+        alone=alone,
         before_records=_before_records(claim, search),
         curve=[_as_margin(claim, point) for point in found.curve],
     )
@@ -118,26 +124,32 @@ def _as_margin(claim: Claim, point: AtFactor) -> AtFactor:
     return AtFactor(factor=point.factor, low=low, high=high)
 
 
-def _changed(search: Search, witness: Witness | None) -> int:
-    if witness is None:
-        return 0
-    rows = search.odds(np.array([witness.size]))
-    counts = rows.pseudo_counts(rows.corner(witness.sides))
-    return len(by_share(search, np.zeros(len(search.rows)), counts)[0])
+class _Changes(NamedTuple):
+    """What a witness changes."""
 
+    rows: list[dict[str, Any]]
+    """The fields of the first few rows, most effective first."""
+    total: int
+    tables: dict[str, float]
 
-def _rows(search: Search, witness: Witness) -> list[dict[str, Any]]:
-    """The fields of the first few rows that a witness changes, most effective first."""
-    rows = search.odds(np.array([witness.size]))
-    weights = rows.corner(witness.sides)
-    counts = rows.pseudo_counts(weights)
-    changed, shares = by_share(search, search.effects(witness.aim, rows, weights), counts)
-    means = search.layout.normalise(counts[:, 0])
-    return [
-        named(search, row)
-        | {"share": shares[row], "broken": means[search.layout.span(row)].tolist()}
-        for row in changed[:_MOST_ROWS].tolist()
-    ]
+    @classmethod
+    def of(cls, search: Search, witness: Witness) -> "_Changes":
+        network = search.quantity.network
+        sets = search.odds(np.array([witness.size]))
+        weights = sets.corner(witness.sides)
+        counts = sets.pseudo_counts(weights)
+        changed, shares = by_share(search, search.effects(witness.aim, sets, weights), counts)
+        means = search.layout.normalise(counts[:, 0])
+        rows = [
+            {"share": shares[row], "broken": means[search.layout.span(row)].tolist()}
+            | named(search, row)
+            for row in changed[:_MOST_ROWS].tolist()
+        ]
+        by_node = np.bincount(network.node_rows.row_of[search.rows], shares).round(10)
+        nodes = np.argsort(-by_node, kind="stable")[
+            : min(_MOST_ROWS, np.count_nonzero(by_node > 0))
+        ]
+        return cls(rows, len(changed), {network.nodes[n].name: by_node[n] for n in nodes})
 
 
 def _before_records(claim: Claim, search: Search) -> float | None:

@@ -10,14 +10,17 @@ from bnrobust.inference.questions import Asked, Question
 from bnrobust.model.names import fold
 from bnrobust.model.network import Network
 from bnrobust.model.records import MISSING
-from bnrobust.support.arrays import Floats, Ints
+from bnrobust.support.arrays import Bools, Floats, Ints
 from bnrobust.support.errors import InputError
 
 _OUTCOMES = 3
-_CONTRASTS = 3
+_CAUSES = 3
 _LEAVES_TRIED = 6
 _MOST_ENTRIES = 1_500_000
 """Nobody asked for these, so they may not cost much."""
+# A cause that does less than this share of what another does is a minor one.
+_MINOR = 0.2
+_ROUNDING = 1e-14
 _ABSENCES = frozenset({"no", "false", "absent", "none", "negative", "off", "n", "f", "0"})
 
 
@@ -26,6 +29,8 @@ class _Cause(NamedTuple):
 
     is_set: bool
     """Whether the root is a decision or a given condition."""
+    by_logic: bool
+    """Whether one of the two makes the outcome certain, so that no prior could reverse it."""
     size: float
     node: int
     first: int
@@ -34,13 +39,22 @@ class _Cause(NamedTuple):
 
 
 def stand_ins(network: Network, theta: Floats) -> Iterator[tuple[Asked, list[Asked]]]:
-    """Each outcome as a bare node, with its contrasts."""
+    """Each outcome as a bare node, with the contrast over its chief cause.
+
+    The first outcome also gets its next causes, until three different ones have been taken.
+    """
     outcomes = _outcomes(network)
-    for place, question in enumerate(outcomes):
-        count = len(range(place, _CONTRASTS, len(outcomes)))
-        causes = sorted(_causes(question, theta), key=_rank)[:count]
+    ranked = [sorted(_causes(question, theta), key=_rank) for question in outcomes]
+    chief = {causes[0].node for causes in ranked if causes}
+    for place, (question, causes) in enumerate(zip(outcomes, ranked)):
+        others = [
+            cause
+            for cause in causes
+            if not place and cause.node not in chief and cause.size > _MINOR * causes[0].size
+        ]
+        chosen = causes[:1] + others[: _CAUSES - len(chief)]
         bare = Asked(question, list(range(network.sizes[question.target])), None)
-        yield bare, [_contrast(question, cause) for cause in causes]
+        yield bare, [_contrast(question, cause) for cause in chosen]
 
 
 def _contrast(outcome: Question, cause: _Cause) -> Asked:
@@ -52,7 +66,8 @@ def _contrast(outcome: Question, cause: _Cause) -> Asked:
 
 
 def _rank(cause: _Cause) -> tuple[bool, float]:
-    return not cause.is_set, -round(cause.size, 12)
+    """Decisions come first. A cause that acts by logic alone must be far the strongest."""
+    return not cause.is_set, -float(f"{cause.size * (_MINOR if cause.by_logic else 1):.10g}")
 
 
 def _evidence(network: Network, states: dict[int, int]) -> Ints:
@@ -85,29 +100,37 @@ def _outcomes(network: Network) -> list[Question]:
 
 
 def _causes(question: Question, theta: Floats) -> list[_Cause]:
-    """The slope of P(state) by a root's cell is P(state | that cell), but for a constant."""
+    """For each root that moves the outcome, the two of its states that do so most."""
     network = question.network
     quantity = Quantity([question])
-    states = network.nodes[question.target].states
-    tables = np.tile(theta[quantity.cells, None], len(states))
-    slopes = quantity.slopes(tables, np.eye(len(states)))[1]
-    # The two states of an outcome move alike, and the event is the one that readers want.
-    preferred = [1 - 1e-6 * (fold(name) in _ABSENCES) for name in states]
+    count = network.sizes[question.target]
+    tables = np.tile(theta[quantity.cells, None], count)
+    # The slope of P(state) by a root's cell is P(state | that cell).
+    slopes = quantity.slopes(tables, np.eye(count), level=0.0)[1]
     causes = []
     for place, node in enumerate(question.local.nodes):
-        if network.nodes[node].parents or node == question.target:
-            continue
-        span = quantity.tables.span(place)
-        possible = np.flatnonzero(tables[span, 0])
-        own = slopes[span][possible]
-        sizes = np.ptp(own, axis=0)
-        if sizes.max() < 1e-14:
-            continue
-        state = int(
-            (sizes * [1 - 1e-6 * (fold(name) in _ABSENCES) for name in states]).round(13).argmax()
-        )
-        pair = possible[[own[:, state].argmax(), own[:, state].argmin()]].tolist()
-        first, second = sorted(pair, key=lambda s: fold(network.nodes[node].states[s]) in _ABSENCES)
-        is_set = network.nodes[node].kind == "given"
-        causes.append(_Cause(is_set, float(sizes[state]), node, first, second, state))
-    return causes
+        if not network.nodes[node].parents and node != question.target:
+            span = quantity.tables.span(place)
+            causes.append(_cause(question, node, slopes[span], tables[span, 0] > 0))
+    return [cause for cause in causes if cause.size > _ROUNDING]
+
+
+def _cause(question: Question, node: int, answers: Floats, possible: Bools) -> _Cause:
+    """From the outcome's distribution given each state of a root."""
+    root = question.network.nodes[node]
+    doubtful = possible & ((answers > 0).sum(axis=1) > 1)
+    by_logic = bool(doubtful.sum() < 2)
+    states = np.flatnonzero(possible if by_logic else doubtful)
+    sizes = np.ptp(answers[states], axis=0)
+    # The two states of an outcome move alike, and the event is the one that readers want.
+    names = question.network.nodes[question.target].states
+    largest = np.flatnonzero(sizes >= sizes.max() - _ROUNDING).tolist()
+    state = min(largest, key=lambda state: _is_absence(names[state]))
+    own = answers[states, state]
+    pair = states[[own.argmax(), own.argmin()]].tolist()
+    first, second = sorted(pair, key=lambda state: _is_absence(root.states[state]))
+    return _Cause(root.kind == "given", by_logic, float(sizes[state]), node, first, second, state)
+
+
+def _is_absence(state: str) -> bool:
+    return fold(state) in _ABSENCES

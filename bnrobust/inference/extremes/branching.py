@@ -53,6 +53,8 @@ class Branching:
 
     def tighten(self, goal: float, tolerance: float, work: float) -> None:
         """Split the least safe parts until all are near a goal, or the work so far is too much."""
+        if self.mark <= goal:
+            return
         if self._split_on is None:
             self._split_on = self._settle(np.arange(len(self._safe)), goal, _FIRST_MARKS)
         part_cost = 2 * (len(_LATER_MARKS[0]) + 3) * self._relaxation.entries
@@ -67,7 +69,7 @@ class Branching:
             self._split_on[parts] = self._settle(parts, goal, _LATER_MARKS)
 
     def _pass_cost(self, sets: int) -> int:
-        return self._relaxation.steps * _STEP + self._relaxation.entries * sets
+        return len(self._relaxation.steps) * _STEP + self._relaxation.entries * sets
 
     def _split(self, parts: Ints) -> Ints:
         """Put each part's cell low, and add a part with it high. Give the places of both kinds."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from bnrobust.inference.extremes.branching import Branching
 from bnrobust.inference.extremes.climbing import climb
+from bnrobust.inference.extremes.differences import contrast_limits
 from bnrobust.inference.extremes.quantity import SIGNS, Quantity
 from bnrobust.inference.extremes.relaxation import Relaxation
 from bnrobust.inference.extremes.rows import RowSets
@@ -20,6 +21,8 @@ from bnrobust.support import limits
 from bnrobust.support.arrays import Floats, Ints
 
 _SUSPECTS = 4
+_ROUNDS = 3
+_SIZES_AT_ONCE = 8
 # As shares of log K: how near a certificate tries to come, and how near is near enough.
 _GOAL = 1e-5
 _NEAR = 0.004
@@ -47,7 +50,10 @@ def certified_size(
     def claim(marks: Floats) -> tuple[RowSets, Floats]:
         return rows_at(np.exp(-marks)), np.full(len(marks), level)
 
-    parts = Branching(relaxation, aims, claim, 0.0)
+    safe = 1.0
+    if len(quantity.sides) == 2:
+        safe = _by_differences(relaxation, aims, level, rows_at, largest)
+    parts = Branching(relaxation, aims, claim, -np.log(safe))
     for share in (0.3, 1.0):
         reach = np.log(largest) * (1 - _GOAL * bool(found))
         parts.tighten(-reach, _NEAR * reach * bool(found), share * work)
@@ -61,6 +67,21 @@ def certified_size(
             found = least_size(quantity, level, rows_at, 1.0, rough)
             largest = found.size
     return min(round(float(np.exp(-parts.mark)), 10), largest), found
+
+
+def _by_differences(
+    relaxation: Relaxation, aim: Floats, level: float, rows_at: RowsAt, largest: float
+) -> float:
+    """The largest factor tried at which differences keep a contrast below the level."""
+    low = 1.0
+    high = largest
+    for _ in range(_ROUNDS):
+        sizes = np.geomspace(low, high, _SIZES_AT_ONCE)
+        holds = contrast_limits(relaxation, rows_at(sizes), aim)[1] < level
+        if holds.all() or not holds[0]:
+            return high if holds[0] else low
+        low, high = sizes[holds.argmin() - 1 :][:2]
+    return float(low)
 
 
 def _side_by_side(

@@ -6,6 +6,7 @@ import numpy as np
 
 from bnrobust.inference.extremes.branching import Branching
 from bnrobust.inference.extremes.climbing import Members, climb, starts
+from bnrobust.inference.extremes.differences import contrast_limits
 from bnrobust.inference.extremes.quantity import SIGNS, Quantity
 from bnrobust.inference.extremes.relaxation import Relaxation
 from bnrobust.inference.extremes.rows import RowSets
@@ -54,9 +55,12 @@ def _certified(
     relaxation = Relaxation(quantity)
     if relaxation.entries > limits.CERTIFICATE_ENTRIES:
         return None
+    limit = aims.max(axis=0)
+    if len(quantity.sides) == 2:
+        limit = contrast_limits(relaxation, rows, aims[:, 1:])[:, 0] * [-1, 1]
     found = []
     for end, aim in enumerate(np.hsplit(aims, 2)):
-        most = aim.max() - aim.min() * (len(quantity.sides) - 1)
+        most = limit[end]
         parts = Branching(relaxation, aim, lambda marks: (rows, marks), most)
         for share in (0.1, 0.5):
             value = ends.values[end]

@@ -19,7 +19,7 @@ from bnrobust.ldr.layout import Groups, grouped
 from bnrobust.model.records import MISSING
 from bnrobust.support.arrays import Floats, Ints
 
-_SIDE = -1
+SIDE = -1
 """A root that is no node: the side of a contrast. Its two states are added up."""
 # The tighter order is taken if it is cheap, or at most so many times as dear as the other.
 _CHEAP_ENTRIES = 20_000
@@ -32,9 +32,11 @@ class _Table(NamedTuple):
     """Among the quantity's cells, with an axis for the node and one for each parent."""
 
 
-class _Step(NamedTuple):
+class Step(NamedTuple):
+    axes: list[int]
+    """The node that is summed out, and then all that stay."""
     before: tuple[int, ...]
-    """The shape that lines the running table up with this step's axes, the node's being first."""
+    """The shape that lines the running table up with those axes."""
     places: Ints | None
     """The node's cells, lined up likewise. The side of a contrast has none."""
     observed: Floats | None
@@ -63,19 +65,23 @@ class Relaxation:
         self._parents = {node: set(table.parents) for node, table in self._tables.items()}
         self._first = {self._target}
         if len(quantity.sides) == 2:
-            self._sizes[_SIDE] = 2
-            self._parents[_SIDE] = set()
-            self._first.add(_SIDE)
+            self._sizes[SIDE] = 2
+            self._parents[SIDE] = set()
+            self._first.add(SIDE)
         self._order, self.entries = self._chosen_order()
-        self.steps = len(self._order)
+
+    @cached_property
+    def moved(self) -> set[int]:
+        """What decides the sign of the running table, and all the nodes below it."""
+        moved = {SIDE if SIDE in self._first else self._target}
+        for node in self.quantity.network.order:
+            if self._parents.get(node, set()) & moved:
+                moved.add(node)
+        return moved
 
     def _chosen_order(self) -> tuple[list[int], int]:
-        """The sign of what is to come turns on one node, so the sooner that goes, the tighter."""
-        urgent = {_SIDE if _SIDE in self._first else self._target}
-        for node in self.quantity.network.order:
-            if self._parents.get(node, set()) & urgent:
-                urgent.add(node)
-        tight = self._greedy(lambda node: node not in urgent)
+        """The sooner the sign is summed out, the fewer rows can depend on it."""
+        tight = self._greedy(lambda node: node not in self.moved)
         small = self._greedy(lambda node: False)
         return tight if tight[1] <= max(_DEARER * small[1], _CHEAP_ENTRIES) else small
 
@@ -93,7 +99,7 @@ class Relaxation:
         def growth(node: int) -> tuple[bool, float, bool, str]:
             added = math.prod(self._sizes[parent] for parent in self._parents[node] - held)
             freed = self._sizes[node] if node in held else 1
-            name = "" if node == _SIDE else self.quantity.network.nodes[node].name
+            name = "" if node == SIDE else self.quantity.network.nodes[node].name
             return waits(node), added / freed, node not in self._first, name
 
         while ready:
@@ -110,7 +116,7 @@ class Relaxation:
         return order, entries
 
     @cached_property
-    def _steps(self) -> list[_Step]:
+    def steps(self) -> list[Step]:
         turn = {node: place for place, node in enumerate(self._order)}
         held = set(self._first)
         steps = []
@@ -118,29 +124,29 @@ class Relaxation:
             axes = sorted(held | self._parents[node] | {node}, key=turn.__getitem__)
             before = tuple(self._sizes[axis] if axis in held else 1 for axis in axes)
             places = observed = None
-            if node != _SIDE:
+            if node != SIDE:
                 family = (node, *self._tables[node].parents)
                 places = self._tables[node].places.transpose(np.argsort([turn[m] for m in family]))
                 places = places.reshape([self._sizes[a] if a in family else 1 for a in axes])
             if node not in held:
                 state = self.quantity.sides[0].evidence[node]
                 observed = np.eye(self._sizes[node])[state].reshape(-1, *[1] * len(axes))
-            steps.append(_Step(before, places, observed))
+            steps.append(Step(axes, before, places, observed))
             held = set(axes[1:])
         return steps
 
     @cached_property
     def _gathering(self) -> Groups:
         """From the steps' cells, last step first, to the quantity's."""
-        places = [step.places.ravel() for step in self._steps[::-1] if step.places is not None]
+        places = [step.places.ravel() for step in self.steps[::-1] if step.places is not None]
         return grouped(np.concatenate(places), len(self.quantity.cells))
 
     def _payoffs(self, aims: Floats, levels: Floats) -> Floats:
         """The running table before any step."""
-        if _SIDE not in self._first:
+        if SIDE not in self._first:
             return aims - levels
         both = np.array([SIGNS[0] * aims - levels, SIGNS[1] * aims + 0 * levels])
-        side_first = self._order.index(_SIDE) < self._order.index(self._target)
+        side_first = self._order.index(SIDE) < self._order.index(self._target)
         return both if side_first else both.swapaxes(0, 1)
 
     def excess(
@@ -151,8 +157,7 @@ class Relaxation:
         Each step's scores and their best mean are put in `kept`.
         """
         running = self._payoffs(aims, levels)
-        has_records = rows.boxes.base.any()
-        for step in self._steps:
+        for step in self.steps:
             scores = running.reshape(*step.before, -1)
             if step.observed is not None:
                 scores = scores * step.observed
@@ -160,9 +165,8 @@ class Relaxation:
                 running = mean = scores.sum(axis=0)
             else:
                 boxes = Boxes(*(part[step.places] for part in rows.boxes))
-                running = mean = best_mean(boxes.low, boxes.high, scores)
-                if has_records:
-                    running = boxes.share[0] * mean + (boxes.base * scores).sum(axis=0)
+                mean = best_mean(boxes.low, boxes.high, scores)
+                running = boxes.with_records(mean, scores) if rows.has_records else mean
             if kept is not None:
                 kept += [scores, mean]
         return running
@@ -173,7 +177,7 @@ class Relaxation:
         excess = self.excess(rows, aims, levels, kept)
         chance = np.ones(excess.shape)
         found = []
-        for step in self._steps[::-1]:
+        for step in self.steps[::-1]:
             mean = kept.pop()
             scores = kept.pop()
             chance = chance.reshape(mean.shape)
@@ -224,4 +228,4 @@ def _table(quantity: Quantity, node: int) -> _Table:
     first, *other = map(places, needing)
     if not other or np.array_equal(first, other[0]):
         return _Table(tuple(open_parents), first)
-    return _Table((*open_parents, _SIDE), np.stack([first, *other], axis=-1))
+    return _Table((*open_parents, SIDE), np.stack([first, *other], axis=-1))

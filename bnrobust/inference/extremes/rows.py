@@ -24,6 +24,10 @@ class Boxes(NamedTuple):
     base: Floats
     share: Floats
 
+    def with_records(self, mean: Floats, scores: Floats) -> Floats:
+        """Σ θⱼ·scoreⱼ over the first axis, given the mean of the scores under the weights."""
+        return self.share[0] * mean + (self.base * scores).sum(axis=0)
+
 
 @dataclass(frozen=True, eq=False)
 class RowSets:
@@ -90,6 +94,11 @@ class RowSets:
             return Boxes(self.low + self.counts, self.high + self.counts, 0 * ones, ones)
         total = self.strength + self.total(self.counts)
         return Boxes(self.low, self.high, self.counts / total, self.strength / total)
+
+    @cached_property
+    def has_records(self) -> bool:
+        """Whether the boxes have any base, without which a row is just its weights."""
+        return bool(self.boxes.base.any())
 
     def best_sides(self, scores: Floats) -> Ints:
         """Each cell's side in the rows that maximise Σ θⱼ·scoreⱼ; 0 where it makes no odds."""

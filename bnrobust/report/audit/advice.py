@@ -41,8 +41,8 @@ def to_do(result: AuditResult) -> Section:
     if assumed := [node.name for node in result.nodes if node.assumed_zeros]:
         kept = ", which no factor moves" if first else ""
         steps.append(
-            f"Confirm the zeros in {listing(assumed, 3 - first)}{kept}: declare logical nodes --deterministic, "
-            "or try --zeros rare."
+            f"Confirm the zeros in {listing(assumed, 3 - first)}{kept}: declare logical nodes "
+            "--deterministic, or try --zeros rare."
         )
     if not steps and not first and result.matters is False:
         scope = "these queries" if result.asked else "predictions"

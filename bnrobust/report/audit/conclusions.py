@@ -5,6 +5,7 @@ from functools import partial
 
 from bnrobust.report import numbers, wording
 from bnrobust.report.audit.rows import has_posterior, most_moved
+from bnrobust.report.audit.worst_cases import ranged
 from bnrobust.report.document import NO_SECTION, Part, Picture, Section, Table
 from bnrobust.report.figures import charts
 from bnrobust.results.audit import AuditResult
@@ -14,6 +15,10 @@ from bnrobust.support.phrases import conditional, counted
 
 # A certificate within this share of log K leaves nothing between it and the witness to speak of.
 _TIGHT = 0.03
+_ROBUST = 10
+"""A conclusion that survives this factor gives no cause to check anything."""
+# Where no row does this share of the breaking, whole tables are named instead.
+_LEAST_SHARE = 0.1
 _LARGEST = f"{limits.ODDS_FACTOR:,.0f}"
 _MARGINS = {
     "contrast": "the difference",
@@ -41,15 +46,17 @@ def fragility(result: AuditResult, in_full: int, most: int) -> Section:
     ]
     if len(found) > most:
         lines.append(f"The report has {len(found) - most:,} more.")
-    lines.append(meaning(found[0].breaks_at or 2))
+    lines.append(_meaning(found[0]))
     order = " The most fragile first." if found[1:] else ""
     return Section(f"How wrong may the prior be before a conclusion changes?{order}", lines)
 
 
-def meaning(size: float) -> str:
-    """Say what a factor of odds does to a few probabilities."""
-    shown = factor(size)
-    size = float(shown.replace(",", ""))
+def _meaning(found: Conclusion) -> str:
+    """Say what a conclusion's factor, or else 2, does to a few probabilities."""
+    shown = "2"
+    if found.breaks_at and found.breaks_at < _ROBUST:
+        shown = (_is_tight(found) and _certified(found)) or factor(found.breaks_at)
+    size = float(shown)
     half, tenth, rare = (numbers.percent(size * p / (1 - p + size * p)) for p in (0.5, 0.1, 0.01))
     return (
         f"Odds off by a factor of {shown} turn 50% into {half}, 10% into {tenth}, 1% into {rare}."
@@ -78,7 +85,7 @@ def claim(found: Conclusion) -> str:
         return f"{found.statement}, by {size} points ({first} against {second})."
     if found.kind == "likeliest":
         return f"{found.statement} ({first}, against {second} for {found.rival})."
-    return f"{found.statement}: it is {numbers.short(found.compared[0], 3)}."
+    return f"{found.statement}: it is {numbers.in_units(found.compared[0])}."
 
 
 def _is_tight(found: Conclusion) -> bool:
@@ -86,9 +93,15 @@ def _is_tight(found: Conclusion) -> bool:
     return math.log(found.holds_until or 1) >= (1 - _TIGHT) * math.log(size)
 
 
+def _certified(found: Conclusion) -> str:
+    """Give the certified factor, or a blank if there is none to speak of."""
+    size = found.holds_until or 1
+    return factor(size, up=False) if size > 1.001 else ""
+
+
 def _holds(found: Conclusion, where: str = "") -> str:
     """Say that it holds only as far as that is certified."""
-    certified = found.holds_until and found.holds_until > 1.001 and factor(found.holds_until, False)
+    certified = _certified(found)
     if found.breaks_at is None:
         if _is_tight(found):
             return f"That holds even if odds are off by a factor of {certified}."
@@ -122,9 +135,16 @@ def _weakest_row(result: AuditResult, found: Conclusion) -> str:
         )
     if not found.rows:
         return ""
-    row = found.rows[0]
-    name = conditional(row.node, row.given)
-    return f"No one row was enough; {name} does most ({row.share:.0%})."
+    return f"No one row was enough: most is done by {_culprits(found, 1)}."
+
+
+def _culprits(found: Conclusion, most: int) -> str:
+    """Name the rows that do most to break it, or their tables if each row does little."""
+    if found.rows[0].share < _LEAST_SHARE:
+        shares = [(f"the table of {node}", share) for node, share in found.tables.items()]
+    else:
+        shares = [(conditional(row.node, row.given), row.share) for row in found.rows]
+    return "; ".join(f"{name} ({share:.0%})" for name, share in shares[:most])
 
 
 def _most_changed(result: AuditResult, row: BreakingRow) -> tuple[str, str, str]:
@@ -144,11 +164,16 @@ def _before_records(found: Conclusion) -> str:
 
 
 def what_to_check(result: AuditResult) -> str:
-    """Name the rows that do most to break the most fragile conclusion."""
-    if not result.conclusions or not (rows := result.conclusions[0].rows):
-        return ""
-    named = "; ".join(f"{conditional(row.node, row.given)} ({row.share:.0%})" for row in rows[:2])
-    return f"Check what does most to break conclusion 1, or collect records there: {named}."
+    """Name what does most to break the most fragile conclusion, or else to widen a range."""
+    fragile = [one for one in result.conclusions[:1] if (one.breaks_at or math.inf) < _ROBUST]
+    if fragile and fragile[0].rows:
+        return f"Check first what does most to break conclusion 1: {_culprits(fragile[0], 2)}."
+    for one in ranged(result, stand_ins=False)[:1]:
+        if one.found.rows:
+            row = one.found.rows[0]
+            name = conditional(row.node, row.given)
+            return f"To narrow P({one.name}), check first {name} ({row.share:.0%} of its range)."
+    return ""
 
 
 def in_detail(result: AuditResult, number: int, found: Conclusion) -> Section:

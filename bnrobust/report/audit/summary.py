@@ -19,12 +19,12 @@ from bnrobust.report.conflict import conflict_line
 from bnrobust.report.document import NO_SECTION, Section, Summary
 from bnrobust.report.terms import terms
 from bnrobust.results.audit import AuditResult, Prediction
-from bnrobust.results.common import Provenance
 from bnrobust.support.phrases import counted
 from bnrobust.support.targets import left_open
 
 _BASES = {"exact": "exact", "estimate": "estimate, 95% interval", "bound": "a bound"}
 _OF_THE_COMPARISON = ("Records needed", "Genuine prior")
+_OF_THE_STRENGTH = "Functioning prior: elicited takes"
 
 
 def summarise(result: AuditResult) -> Summary:
@@ -68,16 +68,21 @@ def _of_the_prior_alone(result: AuditResult) -> Summary:
         *particulars(result, 4, 3),
         missed_targets(result),
         to_do(result),
-        own_terms(about),
+        _own_terms(result),
     ]
     return Summary(about.title, subject(result), sections)
 
 
-def own_terms(about: Provenance) -> Section:
+def _own_terms(result: AuditResult) -> Section:
     """List the terms, without those of the comparison with a default genuine prior."""
-    notes = [note for note in about.notes if not note.startswith(_OF_THE_COMPARISON)]
+    about = result.provenance
+    # Without records, only a query's interval depends on how strong the prior is.
+    idle = _OF_THE_COMPARISON if result.asked else (*_OF_THE_COMPARISON, _OF_THE_STRENGTH)
+    notes = [note for note in about.notes if not note.startswith(idle)]
     defaults = [name for name in about.defaults if name != "genuine"]
-    return terms(about.model_copy(update={"notes": notes, "defaults": defaults}), most=2)
+    return terms(
+        about.model_copy(update={"notes": notes, "defaults": defaults}), most=1 + bool(result.asked)
+    )
 
 
 def particulars(result: AuditResult, most_rows: int, most_disputed: int) -> list[Section]:

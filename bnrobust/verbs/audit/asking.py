@@ -21,6 +21,7 @@ from bnrobust.results.common import Forecasted
 from bnrobust.results.queries import Breakdown, Contrast, Query
 from bnrobust.results.worst_case import Conclusion, Outcome, WorstCase
 from bnrobust.study.prior_pair import PriorPair
+from bnrobust.support.arrays import Floats
 
 _Class = tuple[PriorClass, str]
 """The class of the worst cases, and its name."""
@@ -42,18 +43,33 @@ class Answered:
     notes: list[str] = field(default_factory=list)
 
     def conclude(self, asked: Asked, search: Search | None) -> None:
-        """Add the conclusions of one question, keeping the most fragile first."""
+        """Add the conclusions of the question last answered, keeping the most fragile first."""
         if search is None:
             return
-        for claim in claims(asked, search):
+        sides = self._quoted(asked, search)
+        for claim in claims(asked, search, sides):
             if not claim.sign:
                 self.notes.append(f"{claim.about} is {_TIES[claim.kind]}, so it has no conclusion.")
                 continue
             try:
-                self.conclusions.append(conclude(claim, search))
+                self.conclusions.append(conclude(claim, search, sides))
             except Unconfirmed as cause:
                 self.notes.append(f"It is not known when this breaks: {claim.statement}. {cause}")
         self.conclusions.sort(key=lambda one: (one.breaks_at or math.inf, one.holds_until or 0))
+
+    def _quoted(self, asked: Asked, search: Search) -> Floats:
+        """The predictive values, as sides × states. A sampled one must not get a second value."""
+        sides = search.sides_now()
+        last = slice(-len(asked.states), None)
+        if asked.versus:
+            for state, contrast in zip(asked.states, self.contrasts[last]):
+                if contrast.functioning:
+                    sides[:, state] = contrast.functioning.sides
+        else:
+            for state, query in zip(asked.states, self.queries[last]):
+                if query.quoted.functioning:
+                    sides[0, state] = query.quoted.functioning.predictive
+        return sides
 
 
 def answer(

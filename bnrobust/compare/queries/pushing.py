@@ -22,6 +22,8 @@ _EFFORT = 1.2e7
 _DRAWS_IN_A_BATCH = (32, 8192)
 _FEWEST_DRAWS = 16
 _VALUES_AT_ONCE = 2_000_000
+# Below this effort, threads cost more than they save.
+_SMALL_EFFORT = 400_000
 
 
 def map_draws(draws: Draws, function: Callable[[Floats], Floats]) -> tuple[Floats, Weights]:
@@ -38,6 +40,13 @@ def map_draws(draws: Draws, function: Callable[[Floats], Floats]) -> tuple[Float
     jobs = [(b, start) for b in range(BATCHES) for start in range(0, draws.count, size)]
     values, ratios = (np.concatenate(side, axis=-1) for side in zip(*in_threads(part, jobs)))
     return values.reshape(*values.shape[:-1], BATCHES, -1), draws.weigh(ratios.reshape(BATCHES, -1))
+
+
+def _map_few(draws: Draws, function: Callable[[Floats], Floats]) -> tuple[Floats, Weights]:
+    """The same in one call, for draws that are too few to be worth sharing out."""
+    logs, ratios = zip(*(draws.make(batch, slice(0, draws.count)) for batch in range(BATCHES)))
+    values = function(np.concatenate(logs).T)
+    return values.reshape(*values.shape[:-1], BATCHES, -1), draws.weigh(np.array(ratios))
 
 
 def places(cells: Ints, among: Ints) -> Ints:
@@ -134,7 +143,8 @@ def push_together(
     draws = source.draws(rows, max(count, _FEWEST_DRAWS), seed)
     if labels:
         draws = labels.applied_to(draws)
-    joints, weights = map_draws(draws, partial(log_joints, contractions, draws.cells))
+    mapped = _map_few if BATCHES * draws.count * cost <= _SMALL_EFFORT else map_draws
+    joints, weights = mapped(draws, partial(log_joints, contractions, draws.cells))
     return [Pushed(joint, weights, independent) for joint in joints]
 
 

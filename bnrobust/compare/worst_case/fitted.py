@@ -32,7 +32,7 @@ _TOO_LARGE = (
 )
 _RIVALS = 3
 _ROWS_TRIED_ALONE = 5
-_ENTRIES_FOR_ALL_FACTORS = 30_000
+_ENTRIES_FOR_ALL_FACTORS = 50_000
 _PATH = np.polynomial.legendre.leggauss(4)
 
 
@@ -72,7 +72,7 @@ class Fitted(Search):
     def breaking(self, aims: Floats, level: float) -> Breaking:
         quantity = self.quantity
         factors = FACTORS
-        if quantity.entries > _ENTRIES_FOR_ALL_FACTORS:
+        if quantity.cost > _ENTRIES_FOR_ALL_FACTORS:
             factors = FACTORS[[0, 3, 6, -1]]
         nearest = aims[:, :_RIVALS]
         found = at_sizes(quantity, np.hstack([nearest, -nearest]), self.odds, factors)

@@ -96,7 +96,7 @@ class Members:
         rows = self.rows if isinstance(first.prior, DirichletPrior) else first.all_rows
         rows = np.union1d(rows, self.labels.rows) if self.labels else rows
         contractions = [side.whole for side in self.quantity.sides]
-        cost = first.data.network.layout.widths[rows].sum() + self.quantity.entries / 20
+        cost = first.data.network.layout.widths[rows].sum() + self.quantity.cost / 20
         draws = first.draws(rows, _count(cost), self.allowance.settings.seed)
         draws = self.labels.applied_to(draws) if self.labels else draws
         logs = draws.logs()

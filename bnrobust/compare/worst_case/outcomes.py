@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnrobust.inference.extremes.quantity import Quantity
+from bnrobust.inference.extremes.quantity import CELL_COST, Quantity
 from bnrobust.inference.questions import Asked, Question
 from bnrobust.model.names import fold
 from bnrobust.model.network import Network
@@ -15,8 +15,8 @@ from bnrobust.support.errors import InputError
 
 _OUTCOMES = 3
 _CAUSES = 3
-_LEAVES_TRIED = 6
-_MOST_ENTRIES = 1_500_000
+_NODES_TRIED = 8
+_MOST_COST = 700_000
 """Nobody asked for these, so they may not cost much."""
 # A cause that does less than this share of what another does is a minor one.
 _MINOR = 0.2
@@ -75,25 +75,33 @@ def _evidence(network: Network, states: dict[int, int]) -> Ints:
 
 
 def _outcomes(network: Network) -> list[Question]:
-    """The leaves with most ancestors, among those that are cheap to answer."""
+    """The leaves with most ancestors, or if all are too dear to answer, the nodes above them."""
     ancestors: dict[int, set[int]] = {}
     for node in network.order:
         parents = network.families[node][:-1]
         ancestors[node] = set(parents).union(*(ancestors[parent] for parent in parents))
-    leaves = [
-        node
-        for node in network.order
-        if not network.children[node] and network.nodes[node].kind != "given"
-    ]
-    leaves = [node for node in leaves if ancestors[node]] or leaves
+    nodes = [node for node in network.order if network.nodes[node].kind != "given"]
+    nodes = [node for node in nodes if ancestors[node]] or nodes
+    nodes.sort(key=lambda node: -len(ancestors[node]))
+    leaves = [node for node in nodes if not network.children[node]]
+    cells = {node: network.node_cells.widths[[node, *ancestors[node]]].sum() for node in nodes}
+    for candidates, most in ((leaves, _MOST_COST), (nodes, _MOST_COST // 5)):
+        cheap = [node for node in candidates if CELL_COST * cells[node] <= most]
+        if found := _affordable(network, cheap, most):
+            return found
+    return []
+
+
+def _affordable(network: Network, nodes: list[int], most: int) -> list[Question]:
     found: list[Question] = []
-    for node in sorted(leaves, key=lambda node: -len(ancestors[node]))[:_LEAVES_TRIED]:
+    for node in nodes[:_NODES_TRIED]:
         try:
             question = Question(network, node, _evidence(network, {}))
         except InputError:
             continue
-        if sum(one.local.entries for one in (*found, question)) <= _MOST_ENTRIES:
+        if (cost := Quantity([question]).cost) <= most:
             found.append(question)
+            most -= cost
         if len(found) == _OUTCOMES:
             break
     return found

@@ -10,6 +10,8 @@ from bnrobust.inference.schedule import log_sum
 from bnrobust.ldr.layout import Layout
 from bnrobust.support.arrays import Floats
 
+CELL_COST = 10
+"""Choosing the best rows costs this many table entries for each cell."""
 SIGNS = (1.0, -1.0)
 """What each side of a contrast is multiplied by."""
 
@@ -36,7 +38,8 @@ class Quantity:
         nodes = self.network.node_cells.row_of[self.cells]
         self.tables = Layout.of_widths(np.unique(nodes, return_counts=True)[1])
         """How the cells lie within nodes."""
-        self.entries = sum(side.local.entries for side in sides)
+        self.cost = sum(side.local.entries for side in sides) + CELL_COST * len(self.cells)
+        """Of one step of a search with one set, in table entries."""
         self.monotone = len(sides) == 1 or all(side.linear for side in sides)
         """If so, it only rises or only falls along any line in one table."""
 

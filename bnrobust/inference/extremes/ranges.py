@@ -31,7 +31,7 @@ class Range(NamedTuple):
 
 def value_range(quantity: Quantity, aim: Floats, rows: RowSets, seed: int, work: float) -> Range:
     """The range of the quantity. `work` is how many table entries its certificate may take."""
-    count = int(np.clip(_ENTRIES_FOR_STARTS // quantity.entries, 1, _MOST_STARTS))
+    count = int(np.clip(_ENTRIES_FOR_STARTS // quantity.cost, 1, _MOST_STARTS))
     aims = np.hstack([-aim, aim])
     start = np.tile(starts(quantity, count, seed), 2)
     found = climb(quantity, aims.repeat(count, axis=1), rows, start)

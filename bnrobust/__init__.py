@@ -1,51 +1,16 @@
 """Does the prior of this Bayesian network still matter, and where?"""
 
 import importlib
-from typing import TYPE_CHECKING, Any
 
-from bnrobust.support.errors import InputError
-from bnrobust.version import __version__
+from bnrobust.support.verbs import PUBLIC_NAMES
 
-if TYPE_CHECKING:
-    from bnrobust.api import (
-        Audit,
-        Clustering,
-        Fit,
-        Plan,
-        Validation,
-        audit,
-        bayes_estimate,
-        cluster,
-        fit,
-        init,
-        load,
-        plan,
-        validate,
-    )
-
-__all__ = [
-    "Audit",
-    "Clustering",
-    "Fit",
-    "InputError",
-    "Plan",
-    "Validation",
-    "__version__",
-    "audit",
-    "bayes_estimate",
-    "cluster",
-    "fit",
-    "init",
-    "load",
-    "plan",
-    "validate",
-]
+__all__ = sorted(PUBLIC_NAMES)
 
 
-def __getattr__(name: str) -> Any:
-    # The verbs load on first use, so that `bnrobust --help` need not import numpy.
-    if name in __all__:
-        return getattr(importlib.import_module("bnrobust.api"), name)
+def __getattr__(name: str) -> object:
+    # Each name in __init__.pyi loads on first use, so that no verb waits for another's libraries.
+    if name in PUBLIC_NAMES:
+        return getattr(importlib.import_module(PUBLIC_NAMES[name]), name)
     raise AttributeError(f"module 'bnrobust' has no attribute {name!r}")
 
 

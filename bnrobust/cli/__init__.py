@@ -17,7 +17,7 @@ import bnrobust
 from bnrobust.cli import commands, streams
 from bnrobust.cli.options import REQUIRED, foreign_parameters, own_parameters, parameter
 from bnrobust.support.errors import InputError
-from bnrobust.support.options import VERBS, Verb
+from bnrobust.support.verbs import VERBS, Verb, line_of_help, verb_named
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
@@ -72,13 +72,13 @@ def _root(
     pass
 
 
-def _parameters(name: str, verb: Verb) -> list[inspect.Parameter]:
+def _parameters(verb: Verb) -> list[inspect.Parameter]:
     """The verb's inputs, its options, and then what says where its result goes."""
     parameters = [parameter("network", _Network, REQUIRED)]
     if verb.reads_records:
         parameters.append(parameter("data", _Data))
-    parameters += own_parameters(verb) + foreign_parameters(verb)
-    if name == "init":
+    parameters += own_parameters(verb)
+    if verb.name == "init":
         return [*parameters, parameter("out", _Folder, Path())]
     if verb.fits:
         parameters.append(parameter("out", _FittedFile, REQUIRED))
@@ -87,9 +87,19 @@ def _parameters(name: str, verb: Verb) -> list[inspect.Parameter]:
     return [*parameters, parameter("report", commands.Reports), parameter("json", _Json, False)]
 
 
-def _command(name: str, parameters: list[inspect.Parameter]) -> Callable[..., None]:
-    """A function that runs the verb, and whose signature gives Typer these parameters."""
-    run = commands.init if name == "init" else partial(commands.analyse, name)
+def _has_other_flags(words: list[str], verb: Verb) -> bool:
+    """Whether any word may be a flag that the verb does not take."""
+    own = {flag for option in verb.options.values() for flag in option.spellings}
+    flags = {word.partition("=")[0] for word in words if word.startswith("-")}
+    return not flags <= {*own, "--out", "--check", "--report", "--json", "--help", "-h"}
+
+
+def _command(verb: Verb, words: list[str]) -> Callable[..., None]:
+    """A function that runs the verb, and whose signature gives Typer its parameters."""
+    run = commands.init if verb.name == "init" else partial(commands.analyse, verb)
+    parameters = _parameters(verb)
+    if _has_other_flags(words, verb):
+        parameters += foreign_parameters(verb)
 
     def command(**typed: Any) -> None:
         run(**typed)
@@ -110,10 +120,10 @@ def _app(words: list[str]) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name, verb in VERBS.items():
-        # Building parameters takes time, and a verb that is not named needs only its line of help.
-        parameters = _parameters(name, verb) if name in words else []
-        app.command(name, cls=_Command, help=verb.help)(_command(name, parameters))
+    # Importing a verb takes time. One that is not named needs at most its line of help.
+    for name in [name for name in words[:1] if name in VERBS] or VERBS:
+        command = _command(verb_named(name), words) if name in words else lambda: None
+        app.command(name, cls=_Command, help=line_of_help(name))(command)
     app.command(cls=_Command)(commands.example)
     app.command(cls=_Command)(commands.show)
     return app

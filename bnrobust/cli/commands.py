@@ -12,11 +12,11 @@ import bnrobust
 from bnrobust.cli.options import keywords
 from bnrobust.cli.streams import printing, say
 from bnrobust.support.errors import located
-from bnrobust.support.options import OPTIONS
 from bnrobust.support.phrases import printable
+from bnrobust.support.verbs import Verb
 
 if TYPE_CHECKING:
-    from bnrobust.presenting import Presented
+    from bnrobust.presenting.base import Presented
 
 Reports = Annotated[
     list[Path] | None,
@@ -30,7 +30,7 @@ Reports = Annotated[
 
 
 def analyse(
-    verb: str,
+    verb: Verb,
     network: str,
     report: list[Path] | None,
     json: bool,
@@ -44,7 +44,7 @@ def analyse(
     arguments = keywords(typed)
     if files:
         _check_outputs(verb, files, network, arguments)
-    result = getattr(bnrobust, verb)(network, **arguments)
+    result = getattr(bnrobust, verb.name)(network, **arguments)
     _deliver(result, files, as_json=json)
     if check and result.matters is not False:
         raise typer.Exit(1)
@@ -77,22 +77,21 @@ def show(
 
 
 def _check_outputs(
-    verb: str, files: Sequence[Path], network: str, arguments: Mapping[str, Any]
+    verb: Verb, files: Sequence[Path], network: str, arguments: Mapping[str, Any]
 ) -> None:
     """Refuse, before any work, a file that the result would refuse to write."""
     from bnrobust.formats.files import extension
     from bnrobust.formats.networks import check_format
     from bnrobust.formats.outputs import Protected
-    from bnrobust.presenting import BY_VERB
     from bnrobust.study.inputs import named_files
 
     names = []
     for key, value in arguments.items():
-        if key == "data" or OPTIONS[key].as_given:
+        if key == "data" or (key in verb.options and verb.options[key].as_given):
             names += value if isinstance(value, list) else [value]
     inputs = named_files(network, names)
     for path in files:
-        BY_VERB[verb].check_path(path, Protected(tuple(inputs)))
+        verb.result.check_path(path, Protected(tuple(inputs)))
         with located(path):
             check_format(extension(path), list(map(extension, inputs)))
 

@@ -8,7 +8,8 @@ from typing import Annotated, Any, get_args, get_origin
 import typer
 
 from bnrobust.support.errors import InputError
-from bnrobust.support.options import OPTIONS, Option, Verb
+from bnrobust.support.options import Option
+from bnrobust.support.verbs import Verb, all_options
 
 REQUIRED = inspect.Parameter.empty
 
@@ -22,7 +23,7 @@ def parameter(name: str, annotation: Any, default: object = None) -> inspect.Par
 def own_parameters(verb: Verb) -> list[inspect.Parameter]:
     """A parameter for each option of the verb that has a flag. One that is not typed is None."""
     return [
-        parameter(key, _annotation(option), REQUIRED if key in verb.required else None)
+        parameter(key, _annotation(option), REQUIRED if option.required else None)
         for key, option in verb.options.items()
         if option.spellings
     ]
@@ -32,7 +33,7 @@ def foreign_parameters(verb: Verb) -> list[inspect.Parameter]:
     """Hidden parameters for other verbs' options, so that each is refused with its cause."""
     taken = {option.spellings for option in verb.options.values()}
     foreign = []
-    for key, option in OPTIONS.items():
+    for key, option in all_options().items():
         if option.spellings and option.spellings not in taken:
             taken.add(option.spellings)
             foreign.append(parameter(key, _annotation(option, hidden=True)))

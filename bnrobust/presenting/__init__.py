@@ -1,6 +1,8 @@
-"""Results as users hold them: one class for each verb, and opening one that was saved."""
+"""Results as users hold them: what they can all do, and opening one that was saved."""
 
 import json
+import operator
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -8,53 +10,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from bnrobust.formats.files import read_text
 from bnrobust.formats.outputs import Protected
-from bnrobust.presenting.base import Presented
-from bnrobust.presenting.fitted import Fit
-from bnrobust.results.audit import AuditResult
-from bnrobust.results.cluster import ClusterResult
-from bnrobust.results.fit import FitResult
-from bnrobust.results.plan import PlanResult
-from bnrobust.results.validate import ValidationResult
+from bnrobust.presenting.base import Presented, result_types
 from bnrobust.study.options import check_type
 from bnrobust.support.errors import InputError, located
 from bnrobust.support.sources import Location
-
-__all__ = [
-    "BY_VERB",
-    "Audit",
-    "Clustering",
-    "Fit",
-    "Plan",
-    "Presented",
-    "Validation",
-    "json_schema",
-    "load",
-]
-
-
-class Audit(AuditResult, Presented):
-    """What `audit` finds. Its frame has a line for each row of the network."""
-
-
-class Plan(PlanResult, Presented):
-    """What `plan` finds. Its frame has a line for each pair, row and size."""
-
-
-class Validation(ValidationResult, Presented):
-    """What `validate` finds. Its frame has a line for each prior."""
-
-
-class Clustering(ClusterResult, Presented):
-    """What `cluster` finds. Its frame has a line for each line of the records."""
-
-
-BY_VERB: dict[str, type[Presented]] = {
-    "audit": Audit,
-    "cluster": Clustering,
-    "fit": Fit,
-    "plan": Plan,
-    "validate": Validation,
-}
+from bnrobust.support.verbs import VERBS, verb_named
 
 
 def load(path: Location) -> Any:
@@ -66,7 +26,7 @@ def load(path: Location) -> Any:
             version = content["schema_version"]
             if version != 1:
                 raise InputError(f"schema_version {version} needs a newer bnrobust. Upgrade it.")
-            result = BY_VERB[content["verb"]].model_validate(content)
+            result = _type_of(content["verb"]).model_validate(content)
         except (json.JSONDecodeError, RecursionError, KeyError, TypeError):
             raise InputError("this is not a whole result saved by bnrobust.") from None
         except ValidationError as error:
@@ -79,10 +39,21 @@ def load(path: Location) -> Any:
     return result
 
 
+def _type_of(verb: str) -> type[Presented]:
+    if verb not in VERBS or not verb_named(verb).has_result:
+        raise KeyError(verb)
+    return verb_named(verb).result
+
+
 def json_schema() -> dict[str, Any]:
     """The JSON Schema that every saved result follows."""
-    any_result = AuditResult | PlanResult | ValidationResult | FitResult | ClusterResult
+    any_result = reduce(operator.or_, map(_without_views, result_types()))
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         **TypeAdapter(any_result).json_schema(mode="serialization"),
     }
+
+
+def _without_views(kind: type[Presented]) -> Any:
+    """The class that declares the fields, which a large verb keeps apart in `results`."""
+    return next((base for base in kind.__bases__ if not issubclass(base, Presented)), kind)

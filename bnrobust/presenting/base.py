@@ -2,7 +2,7 @@
 
 import html
 import importlib
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -11,30 +11,54 @@ from pydantic import PrivateAttr
 
 from bnrobust.formats.outputs import Protected, check_writable, write_all
 from bnrobust.report import spreadsheets
-from bnrobust.report.document import Summary
+from bnrobust.report.document import Report, Summary
 from bnrobust.report.markdown import to_markdown
 from bnrobust.report.own_files import check_replaceable
 from bnrobust.report.terms import with_titles
-from bnrobust.results.common import Result
+from bnrobust.results.common import PriorUsed, Result
 from bnrobust.study.options import check_type
+from bnrobust.study.replay import command_line
 from bnrobust.support.errors import InputError, located
-from bnrobust.support.sources import Location
+from bnrobust.support.parallel import on_cluster
+from bnrobust.support.sources import Location, NetworkSource, TableSource
+from bnrobust.support.verbs import all_verbs, verb_named
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from bnrobust.study.inputs import Inputs
+
 
 class Presented(Result):
-    """A result together with its views, which are in the report module named for its verb."""
+    """A result together with its views, which are imported when they are first needed."""
 
+    VIEWS: ClassVar[str | None] = None
+    """The module with its `summarise`, `frame_rows`, `COLUMNS` and any fuller `report`.
+
+    By default it is the module that defines the class.
+    """
     FILE_TYPES: ClassVar[tuple[str, ...]] = (".html", ".htm", ".md", ".csv", ".xlsx", ".json")
 
     _inputs: Protected = PrivateAttr()
 
     @classmethod
-    def of(cls, result: Result, command: str) -> Self:
-        """The verb's result, with the command line that repeats it."""
+    def found_by(
+        cls,
+        run: Callable[["Inputs"], Result],
+        network: NetworkSource,
+        data: TableSource | None,
+        options: Mapping[str, Any],
+    ) -> Self:
+        """Load the verb's inputs, `run` it on them, and record the command that repeats that."""
+        # A verb's help needs this class, but no numerics.
+        from bnrobust.study.inputs import load_inputs
+
+        verb = verb_named(cls.model_fields["verb"].default)
+        inputs = load_inputs(network, data, options, verb.name)
+        with on_cluster(options.get("scheduler")):
+            result = run(inputs)
+        command = command_line(verb, network, data, options, inputs.study)
         provenance = result.provenance.model_copy(update={"command": command})
         return cls(**dict(result) | {"provenance": provenance})
 
@@ -45,13 +69,24 @@ class Presented(Result):
         about = self.provenance
         return tuple(map(Path, (*(file.path for file in about.inputs), *about.unread)))
 
-    @property
-    def _view(self) -> ModuleType:
-        return importlib.import_module(f"bnrobust.report.{self.verb}")
+    @classmethod
+    def _views(cls) -> ModuleType:
+        return importlib.import_module(cls.VIEWS or cls.__module__)
+
+    def _report(self) -> Report:
+        """The verb's own report, or else its summary followed by what a reviewer needs."""
+        from bnrobust.report.reviewer import for_the_reviewer
+
+        if hasattr(self._views(), "report"):
+            return self._views().report(self)
+        summary = self._views().summarise(self)
+        priors = {role: value for role, value in self if isinstance(value, PriorUsed)}
+        appendix = for_the_reviewer(self.provenance, priors, methods="")
+        return Report(summary.title, summary.subject, summary.sections, [], appendix)
 
     def summary(self) -> Summary:
         """The findings that fit on one screen."""
-        return with_titles(self._view.summarise(self), self.provenance)
+        return with_titles(self._views().summarise(self), self.provenance)
 
     def to_json(self) -> str:
         """The whole result, which `bnrobust.load` opens again."""
@@ -61,7 +96,7 @@ class Presented(Result):
         """The main table, as a pandas frame."""
         import pandas as pd
 
-        return pd.DataFrame(self._view.frame_rows(self))
+        return pd.DataFrame(self._views().frame_rows(self))
 
     @classmethod
     def check_path(cls, path: Path, inputs: Protected) -> None:
@@ -70,7 +105,7 @@ class Presented(Result):
         inputs.check(path)
         if not cls._is_known_type(path):
             raise InputError(f"{path}: the name must end in one of {', '.join(cls.FILE_TYPES)}.")
-        check_replaceable(path)
+        check_replaceable(path, lambda: (kind._views().COLUMNS for kind in result_types()))
 
     @classmethod
     def _is_known_type(cls, path: Path) -> bool:
@@ -102,24 +137,24 @@ class Presented(Result):
         if suffix == ".json":
             return self.to_json()
         if suffix == ".csv":
-            return spreadsheets.to_csv(self._view.frame_rows(self))
+            return spreadsheets.to_csv(self._views().frame_rows(self))
         if suffix == ".xlsx":
-            return spreadsheets.to_workbook(self._view.report(self), self._view.frame_rows(self))
+            return spreadsheets.to_workbook(self._report(), self._views().frame_rows(self))
         if suffix == ".md":
-            return to_markdown(self._view.report(self))
+            return to_markdown(self._report())
         return self.to_html()
 
     def to_html(self) -> str:
         """The full report, as one page that needs no other file."""
         from bnrobust.report.html import to_html  # imports matplotlib
 
-        return to_html(self._view.report(self))
+        return to_html(self._report())
 
     def figures(self) -> dict[str, "Figure"]:
         """The report's matplotlib figures by name. `savefig` writes one as SVG, PNG or PDF."""
         from bnrobust.report.figures.canvas import figure
 
-        return {picture.name: figure(picture) for picture in self._view.report(self).pictures}
+        return {picture.name: figure(picture) for picture in self._report().pictures}
 
     def _repr_html_(self) -> str:
         # A frame keeps the report's style and script apart from the notebook's.
@@ -134,3 +169,8 @@ class Presented(Result):
         return plain(self.summary())
 
     __repr__ = __str__
+
+
+def result_types() -> list[type[Presented]]:
+    """The type of the result of each verb that has one."""
+    return [verb.result for verb in all_verbs() if verb.has_result]

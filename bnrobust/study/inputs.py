@@ -25,9 +25,9 @@ from bnrobust.posterior.data import Data
 from bnrobust.study.options import Run, check_type, given_options
 from bnrobust.support.arrays import Floats
 from bnrobust.support.errors import InputError, located
-from bnrobust.support.options import OPTIONS, VERBS
 from bnrobust.support.phrases import counted, listing
 from bnrobust.support.sources import Location, NetworkSource, TableSource
+from bnrobust.support.verbs import Verb, verb_named
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -100,18 +100,19 @@ class _Sources:
 
 
 def load_inputs(
-    source: NetworkSource, data: TableSource | None, options: Mapping[str, Any], verb: str = "audit"
+    source: NetworkSource, data: TableSource | None, options: Mapping[str, Any], name: str = "audit"
 ) -> Inputs:
-    """Check the options of a verb, and then read its network and open its records.
+    """Check the options of the verb so named, and then read its network and open its records.
 
     An option that is None is left to the study file, or else to its default.
     """
     check_type("the network", source, NetworkSource)
     if data is not None:
         check_type("the records", data, TableSource)
+    verb = verb_named(name)
     given = given_options(verb, options)
     written = read_study(Path(source)) if is_study_file(source) else Study()
-    study = _overridden(written, given)
+    study = _overridden(written, verb, given)
     sources = _sources(verb, written, source, data, given)
     run = Run(
         verb,
@@ -145,16 +146,16 @@ def load_inputs(
     )
 
 
-def _overridden(study: Study, given: Mapping[str, Any]) -> Study:
+def _overridden(study: Study, verb: Verb, given: Mapping[str, Any]) -> Study:
     """The study with the caller's options in place of its own. Declared states add to its own."""
-    keys = {key: value for key, value in given.items() if not OPTIONS[key].as_given}
+    keys = {key: value for key, value in given.items() if verb.options[key].is_study_key}
     if isinstance(keys.get("states"), Mapping):
         keys["states"] = {**study.states, **keys["states"]}
     return validated(study.model_dump(exclude_unset=True) | keys)
 
 
 def _sources(
-    verb: str,
+    verb: Verb,
     study: Study,
     source: NetworkSource,
     records: TableSource | None,
@@ -167,11 +168,11 @@ def _sources(
             return None
         return name if is_model_string(name) else study_file.parent / name
 
-    own = VERBS[verb].options
+    own = verb.options
     posterior = given.get("posterior", ())
     if not isinstance(posterior, list | tuple):
         posterior = [posterior]
-    if VERBS[verb].reads_records:
+    if verb.reads_records:
         if records is None:
             records = named(study.data)
         # Without its posterior, a study that has no records would be taken for the prior alone.

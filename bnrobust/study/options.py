@@ -8,12 +8,15 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import NoneType
-from typing import Any, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
+
+from pydantic import Field, TypeAdapter, ValidationError
 
 from bnrobust.formats.study import Study
 from bnrobust.support.errors import InputError, suggestion
-from bnrobust.support.options import OPTIONS, VERBS, Need, Option
+from bnrobust.support.options import Need, Option
 from bnrobust.support.phrases import listing
+from bnrobust.support.verbs import Verb, all_options, all_verbs
 
 _TYPE_NAMES = {
     "str": "text",
@@ -25,25 +28,45 @@ _TYPE_NAMES = {
 }
 
 
-def given_options(verb: str, keywords: Mapping[str, Any]) -> dict[str, Any]:
+def given_options(verb: Verb, keywords: Mapping[str, Any]) -> dict[str, Any]:
     """The keywords that give one of the verb's options a value. Any other is refused."""
-    own = VERBS[verb].options
+    own = verb.options
     for key, value in keywords.items():
-        if key not in OPTIONS:
-            raise InputError(f"{key!r} is not an option of {verb}. {suggestion(key, own)}")
-        if key not in own and not asks_nothing(value):
-            users = listing(name for name, other in VERBS.items() if key in other.options)
-            raise InputError(
-                f"{verb} does not use {_name(OPTIONS[key])}, which is for {users}. Leave it out."
-            )
+        if key not in own:
+            _refuse_foreign(verb, key, value)
     given = {key: keywords[key] for key in own if keywords.get(key) is not None}
-    if absent := VERBS[verb].required - given.keys():
-        raise InputError(f"{verb} needs {listing(_name(own[key]) for key in sorted(absent))}.")
+    if absent := [option for key, option in own.items() if option.required and key not in given]:
+        raise InputError(f"{verb.name} needs {listing(map(_name, absent))}.")
     for key, value in given.items():
-        # The study's model checks the others.
+        # The study's model checks the study's keys.
         if own[key].as_given:
             check_type(key, value, own[key].kind)
+        elif not own[key].is_study_key:
+            _check_value(own[key], value)
     return given
+
+
+def _refuse_foreign(verb: Verb, key: str, value: object) -> None:
+    """Refuse a keyword that is no verb's, or another verb's unless it asks for nothing."""
+    option = all_options().get(key)
+    if option is None:
+        hint = suggestion(key, verb.options)
+        raise InputError(f"{key!r} is not an option of {verb.name}. {hint}")
+    if not asks_nothing(value):
+        users = listing(other.name for other in all_verbs() if key in other.options)
+        raise InputError(
+            f"{verb.name} does not use {_name(option)}, which is for {users}. Leave it out."
+        )
+
+
+def _check_value(option: Option, value: object) -> None:
+    """Refuse a value that is not of the option's type, or not within its limits."""
+    limits: dict[str, Any] = dict(option.limits)
+    kind: Any = Annotated[option.kind, Field(**limits)]
+    try:
+        TypeAdapter(kind).validate_python(value, strict=True)
+    except ValidationError as error:
+        raise InputError(f"{option.key}: {error.errors()[0]['msg']}.") from None
 
 
 def asks_nothing(value: object) -> bool:
@@ -78,7 +101,7 @@ def _items(name: str, value: object) -> Sequence[object]:
 class Run:
     """What is known of a run before any network or records are read."""
 
-    verb: str
+    verb: Verb
     study: Study
     has_records: bool
     has_posterior: bool
@@ -90,25 +113,26 @@ class Run:
                 "give records or a --posterior, not both: the posterior already holds the data."
             )
         for key, value in given.items():
-            causes = list(filter(None, map(self._unmet, OPTIONS[key].needs)))
+            option = self.verb.options[key]
+            causes = list(filter(None, map(self._unmet, option.needs)))
             if causes and not asks_nothing(value):
-                raise InputError(f"{_name(OPTIONS[key])} {causes[0]}")
+                raise InputError(f"{_name(option)} {causes[0]}")
         if self.study.order and (cause := self._unmet("no posterior")):
             raise InputError(f"an order constraint {cause}")
         thresholds = [entry.threshold or self.study.threshold for entry in self.study.queries]
-        finds_breakdowns = "threshold" in VERBS[self.verb].options and any(thresholds)
+        finds_breakdowns = "threshold" in self.verb.options and any(thresholds)
         if finds_breakdowns and (cause := self._unmet("no posterior")):
             raise InputError(f"a query's threshold {cause}")
 
     def _unmet(self, need: Need) -> str | None:
         """The cause and the remedy, if this run does not meet the need."""
         match need:
-            case "records" if VERBS[self.verb].reads_records and not self.has_records:
+            case "records" if self.verb.reads_records and not self.has_records:
                 return "needs records, and there are none. Name them, or leave it out."
             case "no records" if self.has_records:
                 return (
-                    f"is for simulated records, and {self.verb} was given real ones, directly or "
-                    "by the study. Leave out one or the other."
+                    f"is for simulated records, and {self.verb.name} was given real ones, "
+                    "directly or by the study. Leave out one or the other."
                 )
             case "posterior" if not self.has_posterior:
                 return "describes a posterior from another tool. Add --posterior, or leave it out."
@@ -125,7 +149,7 @@ class Run:
     @property
     def _tries_rare_zeros(self) -> bool:
         """An audit that keeps its zeros also reports what would change if they were rare."""
-        return self.verb == "audit" and not self.has_posterior
+        return self.verb.name == "audit" and not self.has_posterior
 
 
 def _name(option: Option) -> str:

@@ -8,24 +8,26 @@ from typing import Any
 
 from bnrobust.formats.study import Study, StudyQuery
 from bnrobust.study.options import asks_nothing
-from bnrobust.support.options import VERBS, Option
+from bnrobust.support.options import Option
+from bnrobust.support.verbs import Verb
 
 
 def command_line(
-    verb: str, network: object, data: object, given: Mapping[str, Any], study: Study
+    verb: Verb, network: object, data: object, given: Mapping[str, Any], study: Study
 ) -> str:
     """`given` are the caller's options, and `study` holds them in their checked form.
 
     What only Python can pass is shown as a placeholder in angle brackets.
     """
-    words = ["bnrobust", verb, _word(network)]
+    words = ["bnrobust", verb.name, _word(network)]
     if data is not None:
         words.append(_word(data))
-    for key, option in sorted(VERBS[verb].options.items()):
+    for key, option in sorted(verb.options.items()):
         # Where the work ran has no bearing on the result.
         if given.get(key) is not None and key != "scheduler":
-            words += _option_words(option, given[key] if option.as_given else getattr(study, key))
-    if VERBS[verb].fits:
+            value = getattr(study, key) if option.is_study_key else given[key]
+            words += _option_words(option, value)
+    if verb.fits:
         words += ["--out", "fitted.bif"]
     return shlex.join(words)
 

@@ -1,11 +1,11 @@
-"""Every option, declared once, and the options that each verb takes.
+"""The options that verbs share, or that a study file holds, each declared once.
 
 An option's name is its Python keyword and its key in a study file. The commands and their help,
-the study file, the refusals and the replay line are all derived from here. Nothing slow is
-imported, so that help is quick.
+the study file, the refusals and the replay line are all derived from the declarations. A verb may
+declare more of its own, in the same way.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict, get_args
 
 from bnrobust.support.sources import NetworkSource, PriorSource, TableSource
@@ -27,7 +27,13 @@ class Option(NamedTuple):
     """Whether it goes to the verb as it is, instead of replacing the study's key."""
     key: str = ""
     kind: Any = None
-    """The key and the type are filled in from the line that declares the option."""
+    required: bool = False
+    """These three are filled in from the line that declares the option."""
+
+    @property
+    def is_study_key(self) -> bool:
+        """Whether the verb finds its checked value in the study, and not among its arguments."""
+        return self.key in OPTIONS and not self.as_given
 
     @property
     def spellings(self) -> tuple[str, ...]:
@@ -71,24 +77,11 @@ class _SeveralPriors(TypedDict, total=False):
     ]
 
 
-class _Estimating(TypedDict, total=False):
+class _OnePrior(TypedDict, total=False):
     prior: Annotated[
         PriorSource | None,
         Option(f"One of {_FORMS}.", "PRIOR", default="elicited", as_given=True),
     ]
-    loss: Annotated[
-        str | Callable[[Any, Any], Any] | None,
-        Option(
-            "What each row's estimate minimises.",
-            "squared|kl|hellinger",
-            default="squared",
-            as_given=True,
-        ),
-    ]
-
-
-class _Clustering(TypedDict):
-    node: Annotated[str, Option("The node whose states are the clusters.", "HIDDEN", as_given=True)]
 
 
 class _Questions(TypedDict, total=False):
@@ -283,62 +276,27 @@ class ValidateOptions(_Drift, _SecondStructure, _Design, _Order, _Network, _Reco
     """The keywords of `validate`."""
 
 
-class FitOptions(_Estimating, _Order, _Network, _Records, _Sampling):
-    """The keywords of `fit`."""
+class NetworkOptions(_Network):
+    """The keywords of any verb that reads a network."""
 
 
-class ClusterOptions(_Clustering, _TwoPriors, _Order, _Network, _Records, _Sampling):
-    """The keywords of `cluster`."""
+class OnePriorOptions(_OnePrior, _Order, _Network, _Records, _Sampling):
+    """The keywords of any verb that updates one prior by records."""
 
 
-class InitOptions(_Network):
-    """The keywords of `init`."""
+class TwoPriorOptions(_TwoPriors, _Order, _Network, _Records, _Sampling):
+    """The keywords of any verb that updates two priors by records."""
 
 
-class Verb:
-    """A verb's line of help, and the options of its groups by key."""
-
-    def __init__(self, help: str, *groups: Any, checks: bool = False, fits: bool = False) -> None:
-        """With `checks` its command takes --check, and with `fits` it writes a network to --out."""
-        self.help = help
-        self.checks = checks
-        self.fits = fits
-        self.options: dict[str, Option] = {}
-        self.required: set[str] = set()
-        for group in groups:
-            self.required |= group.__required_keys__
-            for key, annotation in group.__annotations__.items():
-                kind, option = get_args(annotation)
-                self.options[key] = option._replace(key=key, kind=kind)
-
-    @property
-    def reads_records(self) -> bool:
-        return self.options.keys() >= _Records.__annotations__.keys()
+def options_in(*groups: Any) -> dict[str, Option]:
+    """The options that these TypedDicts declare, by key."""
+    options = {}
+    for group in groups:
+        for key, annotation in group.__annotations__.items():
+            kind, option = get_args(annotation)
+            required = key in group.__required_keys__
+            options[key] = option._replace(key=key, kind=kind, required=required)
+    return options
 
 
-VERBS = {
-    "audit": Verb(
-        "Find out whether the choice between two priors still matters, and where.",
-        AuditOptions,
-        checks=True,
-    ),
-    "plan": Verb(
-        "Before any data: which disagreements between priors will a study settle?",
-        _SeveralPriors,
-        PlanOptions,
-    ),
-    "validate": Verb(
-        "Check the priors and the model against records, real or simulated.",
-        _SeveralPriors,
-        ValidateOptions,
-    ),
-    "fit": Verb("Write the network with each row's Bayes estimate.", FitOptions, fits=True),
-    "cluster": Verb(
-        "Partition the records by a hidden node under each prior, and see which move.",
-        ClusterOptions,
-        checks=True,
-    ),
-    "init": Verb("Write a commented study file and a prior sheet, ready to edit.", InitOptions),
-}
-
-OPTIONS = {key: option for verb in VERBS.values() for key, option in verb.options.items()}
+OPTIONS = options_in(AuditOptions, _SeveralPriors, PlanOptions, ValidateOptions, OnePriorOptions)

@@ -10,8 +10,10 @@ import pytest
 from samples import AB, FROGS, MODELS
 
 import bnrobust
-from bnrobust.support.options import OPTIONS, VERBS
+from bnrobust.support.verbs import all_options, all_verbs
 
+VERBS = {verb.name: verb for verb in all_verbs()}
+OPTIONS = all_options()
 MANUAL = Path(__file__).parents[2] / "docs" / "commands.md"
 STUDY = MODELS / "frogs" / "study.toml"
 
@@ -105,8 +107,9 @@ def test_a_wrong_keyword_is_refused_first(verb, keywords, cause):
 @pytest.mark.parametrize("value", [object(), [[None]], {1: object()}], ids=type)
 def test_every_keyword_refuses_a_value_of_the_wrong_type(value):
     for name, verb in VERBS.items():
+        required = {key: "H" for key, option in verb.options.items() if option.required}
         for key in verb.options:
-            keywords = dict.fromkeys(verb.required, "H") | {key: value}
+            keywords = required | {key: value}
             with pytest.raises(bnrobust.InputError, match=f"^(each of )?{key}"):
                 getattr(bnrobust, name)("absent.bif", **keywords)
 

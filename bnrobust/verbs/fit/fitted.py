@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 class Fit(FitResult, Presented):
     """What `fit` finds. It also saves as a network. Its frame has a line for each cell."""
 
+    VIEWS = "bnrobust.report.fit"
     FILE_TYPES = (*networks.FORMATS, *Presented.FILE_TYPES)
 
     def write(self, path: Location) -> None:

@@ -68,6 +68,12 @@ class Tally:
     """Whether some weight is not a whole number, so that records cannot be dealt out singly."""
 
     @cached_property
+    def lacking(self) -> Floats:
+        """For each node, the records that do not show it."""
+        gaps = self.incomplete
+        return np.array([gaps.weights[codes == MISSING].sum() for codes in gaps.codes])
+
+    @cached_property
     def patterns(self) -> Bools:
         """Nodes × kinds of record: which nodes each kind shows."""
         gaps = self.incomplete

@@ -7,18 +7,19 @@ import numpy as np
 
 from bnrobust.inference.circuit.identifiability import MOST_PARAMETERS, Identification, identify
 from bnrobust.inference.circuit.making import Circuit, CircuitMaker, Unworkable
-from bnrobust.model.records import MISSING
 from bnrobust.posterior.data import Data
 from bnrobust.posterior.labels import Swaps, find_swaps
 from bnrobust.posterior.mcmc.exploring import Exploration
+from bnrobust.posterior.mcmc.moves import each_move
 from bnrobust.posterior.mcmc.moves.completion import drawn_counts
-from bnrobust.posterior.mcmc.moves.label_swap import swap_tables
-from bnrobust.posterior.mcmc.moves.mode_jump import jump_tables
+from bnrobust.posterior.mcmc.moves.mode_jump import NO_JUMPS
+from bnrobust.posterior.mcmc.state import Target
 from bnrobust.posterior.modes import Landscape
 from bnrobust.priors.base import Prior
 from bnrobust.support import limits
 from bnrobust.support.arrays import Bools, Floats
 
+_MOVES = each_move("on_tables")
 _SELDOM_SEEN = 0.6
 _NOT_ALL_CHECKED = (
     f"Not every row was checked for being unidentified: more than {MOST_PARAMETERS:,} "
@@ -55,11 +56,8 @@ class Gaps:
         swaps = find_swaps(network, possible, circuit, hidden=~tally.patterns.max(axis=1))
         rng = np.random.default_rng([seed, 2])
         identification = identify(network, possible, tally.patterns, rng)
-        lacking = np.array(
-            [tally.incomplete.weights[c == MISSING].sum() for c in tally.incomplete.codes]
-        )
         touched = network.node_rows.row_of[circuit.rows]
-        seldom_seen = bool((lacking[touched] > _SELDOM_SEEN * tally.total).any())
+        seldom_seen = bool((tally.lacking[touched] > _SELDOM_SEEN * tally.total).any())
         return cls(circuit, swaps, identification, data.counts, seldom_seen)
 
     @property
@@ -81,8 +79,9 @@ class Gaps:
     def step(
         self, prior: Prior, exploration: Exploration | None, logs: Floats, rng: np.random.Generator
     ) -> tuple[Floats, Floats]:
-        """Each line of log θ after any jump and swap, and the counts that its completion adds."""
-        if exploration and exploration.jumps.cells.size:
-            logs = jump_tables(self.circuit, exploration.jumps, prior, self.counts, logs, rng)
-        logs = swap_tables(self.network_swaps, prior, logs, rng)
+        """Each line of log θ after every move, and the counts that its completion adds."""
+        jumps = exploration.jumps if exploration else NO_JUMPS
+        target = Target(self.circuit, prior, self.counts, self.network_swaps, jumps)
+        for move in _MOVES:
+            logs = move(target, logs, rng)
         return logs, drawn_counts(self.circuit, logs, rng)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 
 from bnrobust.formats.files import sha256
-from bnrobust.model.records import MISSING
 from bnrobust.posterior.base import Diagnostics
 from bnrobust.results.common import Gaps, InputFile, Provenance
 from bnrobust.study.chosen_priors import ChosenPrior
@@ -96,10 +95,9 @@ def _gaps(inputs: Inputs) -> Gaps | None:
     nodes = inputs.network.nodes
     if not incomplete.lines.size:
         return None
-    missing = [incomplete.weights[codes == MISSING].sum() for codes in incomplete.codes]
     return Gaps(
         incomplete_records=incomplete.weights.sum(),
-        missing={node.name: count for node, count in zip(nodes, missing) if count},
+        missing={node.name: count for node, count in zip(nodes, inputs.tally.lacking) if count},
         hidden=[node.name for node, shown in zip(nodes, inputs.tally.patterns) if not shown.any()],
         modelled=[nodes[indicator.of].name for indicator in inputs.indicators],
     )

@@ -10,14 +10,12 @@ The package's docstring has an example. The functions are compiled, so all their
 in flat arrays that are made once and used again for each record.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from bnrobust.support.arrays import Ints
-from bnrobust.support.compiled import compiled
+from bnrobust.support.compiled import compiled, inlined
 
 ONE = 0
 """The slot of the constant 1."""
@@ -29,14 +27,6 @@ ZERO = -1
 DONE, FULL, TOO_WIDE, IMPOSSIBLE = range(4)
 
 _MOST_NEIGHBOURS = 64
-
-_Function = TypeVar("_Function", bound=Callable[..., object])
-
-
-def _inlined(function: _Function) -> _Function:
-    """Compile a function into its caller. As real calls, these would cost half as much again."""
-    # `register_jitable` makes no entry point for Python, which would only lengthen the compiling.
-    return cast(_Function, register_jitable(error_model="numpy", forceinline=True)(function))
 
 
 class Structure(NamedTuple):
@@ -106,7 +96,7 @@ class _Bucket(NamedTuple):
     """For each node, its state in the configuration whose sum is being written."""
 
 
-@_inlined
+@inlined
 def _room(net: Structure) -> tuple[_Tables, _Bucket]:
     """Working space that is enough for any one record."""
     nodes = len(net.sizes)
@@ -119,7 +109,7 @@ def _room(net: Structure) -> tuple[_Tables, _Bucket]:
     )
 
 
-@_inlined
+@inlined
 def _add_axis(tables: _Tables, table: int, node: int, stride: int) -> None:
     """Give the latest table one more axis."""
     axis = tables.first_axis[table + 1]
@@ -131,7 +121,7 @@ def _add_axis(tables: _Tables, table: int, node: int, stride: int) -> None:
     tables.first_axis[table + 1] = axis + 1
 
 
-@_inlined
+@inlined
 def _begin_table(tables: _Tables, table: int, base: int) -> None:
     """Begin a table that has no axes yet."""
     tables.base[table] = base
@@ -139,7 +129,7 @@ def _begin_table(tables: _Tables, table: int, base: int) -> None:
     tables.first_axis[table + 1] = tables.first_axis[table]
 
 
-@_inlined
+@inlined
 def _enter_families(
     net: Structure, record: Ints, tables: _Tables, needed: Ints, pending: Ints
 ) -> tuple[int, int]:
@@ -172,7 +162,7 @@ def _enter_families(
     return table, waiting
 
 
-@_inlined
+@inlined
 def _fill_bucket(sizes: Ints, tables: _Tables, bucket: _Bucket, node: int) -> tuple[int, int, int]:
     """List a node's tables and neighbours. Gives the numbers of both, and its message's size."""
     bucket.seen[-1] += 1
@@ -199,7 +189,7 @@ def _fill_bucket(sizes: Ints, tables: _Tables, bucket: _Bucket, node: int) -> tu
     return arity, neighbours, width
 
 
-@_inlined
+@inlined
 def _locate(
     sizes: Ints, tables: _Tables, bucket: _Bucket, arity: int, neighbours: int, configuration: int
 ) -> None:
@@ -216,7 +206,7 @@ def _locate(
         bucket.offsets[at] = offset
 
 
-@_inlined
+@inlined
 def _write_terms(
     slots: Ints, bucket: _Bucket, arity: int, states: int, factors: Ints, stop: int
 ) -> int:
@@ -231,7 +221,7 @@ def _write_terms(
     return stop
 
 
-@_inlined
+@inlined
 def _stored_once(sums: Sums, count: int, stop: int, arity: int, first_sum: int) -> int:
     """The number of the sum whose factors were just written; `count` if it is new."""
     begin = sums.start[count]
@@ -260,7 +250,7 @@ def _stored_once(sums: Sums, count: int, stop: int, arity: int, first_sum: int) 
     return count
 
 
-@_inlined
+@inlined
 def _write_message(
     sizes: Ints,
     slots: Ints,
@@ -295,7 +285,7 @@ def _write_message(
     return status, count
 
 
-@_inlined
+@inlined
 def _take_narrowest(
     sizes: Ints, tables: _Tables, bucket: _Bucket, pending: Ints, waiting: int, widths: Ints
 ) -> int:

@@ -8,76 +8,58 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bnrobust.inference.circuit.kernels import Scratch, scratch_at
-from bnrobust.inference.circuit.making import Circuit, Wiring
+from bnrobust.inference.circuit.kernels import scratch_at
+from bnrobust.inference.circuit.making import Circuit
 from bnrobust.ldr.dirichlet import log_draws
 from bnrobust.ldr.layout import Layout
 from bnrobust.ldr.pair import dirichlet_moments
 from bnrobust.posterior.labels import Swaps
 from bnrobust.posterior.mcmc.exploring import Exploration
-from bnrobust.posterior.mcmc.moves.completion import complete
-from bnrobust.posterior.mcmc.moves.dirichlet import draw_dirichlets
-from bnrobust.posterior.mcmc.moves.hamiltonian import NO_LEAPS, Leapfrog, leap
-from bnrobust.posterior.mcmc.moves.label_swap import swap_counts
-from bnrobust.posterior.mcmc.moves.mode_jump import NO_JUMPS, Jumps, jump
+from bnrobust.posterior.mcmc.moves import each_move
+from bnrobust.posterior.mcmc.moves.hamiltonian import NO_LEAPS, Leapfrog
+from bnrobust.posterior.mcmc.moves.mode_jump import NO_JUMPS
 from bnrobust.posterior.mcmc.sampler import KEPT_VALUES, Chain, Sample, Sampler, Schedule, Stretch
+from bnrobust.posterior.mcmc.state import State
 from bnrobust.posterior.modes import Landscape
 from bnrobust.support.arrays import Floats, Ints
-from bnrobust.support.compiled import compiled
+from bnrobust.support.compiled import compiled, in_turn
 
 _CHAINS = 4
 _MOST_BLOCKS = 128
 # When a posterior is this many times wider than one step of data augmentation, leaps are quicker.
 _RIDGE = 10.0
 
+_make_moves = in_turn(each_move("on_circuit"))
+
 
 @compiled
 def _advance(
-    wiring: Wiring,
-    prior: Floats,
-    swaps: Swaps,
-    leapfrog: Leapfrog,
-    jumps: Jumps,
-    work: Scratch,
-    rng: np.random.Generator,
-    stride: int,
-    moments: Floats,
-    kept: Floats,
-) -> int:
-    """Run one chain on from the θ in `work`, and give the number of leaps accepted.
+    state: State, rng: np.random.Generator, stride: int, moments: Floats, kept: Floats
+) -> None:
+    """Run one chain on.
 
     `kept` (blocks × draws × cells) receives the completed counts of every `stride`-th step.
     `moments` (blocks × 2 × cells) gains each step's E[θ | counts] and E[θ² | counts].
     """
-    cells = len(prior)
-    theta = work.values[1 : cells + 1]
-    counts = work.records[1 : cells + 1]
-    spare = np.zeros(len(work.values) if leapfrog.steps or len(jumps.cells) else cells)
-    accepted = 0
+    offsets = state.wiring.offsets
+    prior = state.prior
+    counts = state.counts
     for block in range(len(kept)):
         for step in range(kept.shape[1] * stride):
-            if leapfrog.steps:
-                accepted += leap(wiring, prior, leapfrog, work, spare, rng)
-            if len(jumps.cells):
-                jump(wiring, jumps, work, spare, rng)
-            complete(wiring, work, rng)
-            swap_counts(swaps, prior, counts, spare, rng)
-            draw_dirichlets(wiring.offsets, prior, counts, theta, rng)
-
-            for row in range(len(wiring.offsets) - 1):
+            _make_moves(state, rng)
+            for row in range(len(offsets) - 1):
                 strength = 0.0
-                for cell in range(wiring.offsets[row], wiring.offsets[row + 1]):
+                for cell in range(offsets[row], offsets[row + 1]):
                     strength += prior[cell] + counts[cell]
                 first = 1 / strength
                 second = 1 / (strength * (strength + 1))
-                for cell in range(wiring.offsets[row], wiring.offsets[row + 1]):
+                for cell in range(offsets[row], offsets[row + 1]):
                     own = prior[cell] + counts[cell]
                     moments[block, 0, cell] += own * first
                     moments[block, 1, cell] += own * (own + 1) * second
             if step % stride == 0:
-                for cell in range(cells):
+                for cell in range(len(prior)):
                     kept[block, step // stride, cell] = counts[cell]
-    return accepted
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,20 +112,32 @@ class Augmentation(Sampler):
             chains.append(Chain(np.exp(logs), rng))
         return chains
 
+    def _state_at(self, theta: Floats) -> State:
+        work = scratch_at(self.circuit.wiring, theta)
+        cells = slice(1, len(theta) + 1)
+        return State(
+            wiring=self.circuit.wiring,
+            prior=self.prior,
+            work=work,
+            theta=work.values[cells],
+            counts=work.records[cells],
+            spare=np.zeros(len(work.values)),
+            swaps=self.swaps,
+            jumps=self.exploration.jumps if self.exploration else NO_JUMPS,
+            leapfrog=self.leapfrog,
+            leaps=np.zeros(1, np.int64),
+        )
+
     def advance(self, chain: Chain, blocks: int, draws: int, stride: int) -> Stretch:
-        wiring = self.circuit.wiring
-        cells = len(self.prior)
-        work = scratch_at(wiring, chain.position)
-        moments = np.zeros((blocks, 2, cells))
-        kept = np.empty((blocks, draws, cells))
-        jumps = self.exploration.jumps if self.exploration else NO_JUMPS
-        moves = self.swaps, self.leapfrog, jumps
-        accepted = _advance(wiring, self.prior, *moves, work, chain.rng, stride, moments, kept)
+        state = self._state_at(chain.position)
+        moments = np.zeros((blocks, 2, len(self.prior)))
+        kept = np.empty((blocks, draws, len(self.prior)))
+        _advance(state, chain.rng, stride, moments, kept)
         return Stretch(
-            Chain(work.values[1 : cells + 1].copy(), chain.rng),
+            Chain(state.theta.copy(), chain.rng),
             moments[None] / (draws * stride),
             kept[None].astype(np.float32 if kept.max() < 2**24 else float),
-            accepted / (blocks * draws * stride),
+            int(state.leaps[0]) / (blocks * draws * stride),
         )
 
     def parameters(self, kept: Floats) -> Floats:

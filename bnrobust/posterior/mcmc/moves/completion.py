@@ -4,6 +4,7 @@ import numpy as np
 
 from bnrobust.inference.circuit.kernels import Scratch, evaluate, evaluate_in_logs, scratch_at
 from bnrobust.inference.circuit.making import Circuit, Wiring
+from bnrobust.posterior.mcmc.state import State
 from bnrobust.support.arrays import Floats
 from bnrobust.support.compiled import compiled
 
@@ -71,3 +72,7 @@ def drawn_counts(circuit: Circuit, logs: Floats, rng: np.random.Generator) -> Fl
     counts = np.zeros(logs.shape)
     counts[:, circuit.cells] = lines
     return counts
+
+
+def on_circuit(state: State, rng: np.random.Generator) -> None:
+    complete(state.wiring, state.work, rng)

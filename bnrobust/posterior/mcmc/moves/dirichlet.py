@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bnrobust.posterior.mcmc.state import State
 from bnrobust.support.arrays import Floats, Ints
 from bnrobust.support.compiled import compiled
 
@@ -34,3 +35,7 @@ def draw_dirichlets(
             total += theta[cell]
         for cell in range(offsets[row], offsets[row + 1]):
             theta[cell] /= total
+
+
+def on_circuit(state: State, rng: np.random.Generator) -> None:
+    draw_dirichlets(state.wiring.offsets, state.prior, state.counts, state.theta, rng)

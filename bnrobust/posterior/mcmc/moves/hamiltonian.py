@@ -9,6 +9,7 @@ import numpy as np
 
 from bnrobust.inference.circuit.kernels import Scratch, expected_counts
 from bnrobust.inference.circuit.making import Wiring
+from bnrobust.posterior.mcmc.state import State
 from bnrobust.support.arrays import Floats
 from bnrobust.support.compiled import compiled
 
@@ -76,3 +77,10 @@ def leap(
     for cell in range(len(prior)):
         theta[cell] = start[cell]
     return False
+
+
+def on_circuit(state: State, rng: np.random.Generator) -> None:
+    if state.leapfrog.steps:
+        state.leaps[0] += leap(
+            state.wiring, state.prior, state.leapfrog, state.work, state.spare, rng
+        )

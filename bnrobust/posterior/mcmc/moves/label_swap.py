@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from bnrobust.posterior.labels import Swaps, swapped
-from bnrobust.priors.base import Prior
+from bnrobust.posterior.mcmc.state import State, Target
 from bnrobust.support.arrays import Floats, Ints
 from bnrobust.support.compiled import compiled
 
@@ -43,10 +43,14 @@ def swap_counts(
                 counts[cell] = spare[cell]
 
 
-def swap_tables(swaps: Swaps, prior: Prior, logs: Floats, rng: np.random.Generator) -> Floats:
+def on_circuit(state: State, rng: np.random.Generator) -> None:
+    swap_counts(state.swaps, state.prior, state.counts, state.spare, rng)
+
+
+def on_tables(target: Target, logs: Floats, rng: np.random.Generator) -> Floats:
     """Try each swap on each line of log θ, under any prior."""
-    for target, source in swaps.moves():
-        after, gain = swapped(prior, logs, target, source)
+    for swap in target.swaps.moves():
+        after, gain = swapped(target.prior, logs, *swap)
         allowed = (np.isfinite(after) == np.isfinite(logs)).all(axis=1)
         accepted = (rng.logistic(size=len(logs)) < gain) & allowed
         logs = np.where(accepted[:, None], after, logs)

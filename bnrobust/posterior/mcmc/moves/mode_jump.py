@@ -11,12 +11,12 @@ import numpy as np
 from scipy import special
 
 from bnrobust.inference.circuit.kernels import Scratch, log_likelihood, scratch_at
-from bnrobust.inference.circuit.making import Circuit, Wiring
+from bnrobust.inference.circuit.making import Wiring
 from bnrobust.ldr.dirichlet import log_beta
 from bnrobust.ldr.pair import dirichlet_moments
 from bnrobust.posterior.mcmc.moves.dirichlet import draw_dirichlets
+from bnrobust.posterior.mcmc.state import State, Target
 from bnrobust.posterior.modes import Landscape, Mode
-from bnrobust.priors.base import Prior
 from bnrobust.support.arrays import Bools, Floats, Ints
 from bnrobust.support.compiled import compiled
 
@@ -143,19 +143,21 @@ def _jump_each(
             lines[line, cell] = work.values[cell + 1]
 
 
-def jump_tables(
-    circuit: Circuit,
-    jumps: Jumps,
-    prior: Prior,
-    whole: Floats,
-    logs: Floats,
-    rng: np.random.Generator,
-) -> Floats:
-    """Try a jump from each line of log θ under any prior, given the counts of `whole` families.
+def on_circuit(state: State, rng: np.random.Generator) -> None:
+    if len(state.jumps.cells):
+        jump(state.wiring, state.jumps, state.work, state.spare, rng)
+
+
+def on_tables(target: Target, logs: Floats, rng: np.random.Generator) -> Floats:
+    """Try a jump from each line of log θ, under any prior.
 
     The jumps were made for a Dirichlet that stands in for the prior. One that it accepts must pass
     a second test, on the ratio of the two (delayed acceptance: Christen and Fox, 2005).
     """
+    circuit = target.circuit
+    jumps = target.jumps
+    if not jumps.cells.size:
+        return logs
     lines = np.ascontiguousarray(np.exp(logs[:, circuit.cells]))
     moved = np.zeros(len(lines), bool)
     _jump_each(circuit.wiring, jumps, scratch_at(circuit.wiring, lines[0]), rng, lines, moved)
@@ -164,7 +166,7 @@ def jump_tables(
     proposed = logs.copy()
     proposed[:, cells[possible]] = np.log(np.maximum(lines[:, jumps.cells[possible]], 1e-300))
     change = proposed[:, cells[possible]] - logs[:, cells[possible]]
-    gain = (prior.log_density(proposed) - prior.log_density(logs)).sum(axis=1)
-    gain -= change @ (jumps.prior - whole[cells])[possible]
+    gain = (target.prior.log_density(proposed) - target.prior.log_density(logs)).sum(axis=1)
+    gain -= change @ (jumps.prior - target.whole[cells])[possible]
     accepted = moved & (-rng.standard_exponential(len(logs)) < gain)
     return np.where(accepted[:, None], proposed, logs)

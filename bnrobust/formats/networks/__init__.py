@@ -1,11 +1,17 @@
-"""Network files. Each format is a module whose `read` gives a `Diagram`."""
+"""Network files. Each format is a module whose `read` gives a `Diagram`.
+
+A diagram with the `Places` of its numbers lets a fit change those alone. A format into which other
+networks can be converted has `write` and `HOLDS`, in its module or in `<module>_writer`.
+"""
 
 import gzip
 import importlib
+import importlib.util
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import ModuleType
 
 from bnrobust.formats.files import decoded, extension, read_bytes, with_plain_newlines
 from bnrobust.formats.networks.conversion import converted
@@ -29,8 +35,9 @@ FORMATS = {
     ".xmlbif": "xmlbif",
     ".bifxml": "xmlbif",
 }
-ONLY_FROM_THEIR_OWN = (".dsc", ".oobn", ".uai")
-"""The other formats have a module `<format>_writer`, and can be written from any network."""
+# Only Hugin itself reads the class that such a file holds.
+_HUGIN_CLASS = ".oobn"
+_WRITE_ANOTHER = "Write .dne, .xdsl, .net, .xmlbif or .bif instead."
 _CLOSED_FORMATS = {
     ".neta": "this is Netica's binary format. In Netica, use File > Save As to save it as .dne.",
     ".hkb": "this is Hugin's binary format. In Hugin, save it as .net.",
@@ -63,8 +70,7 @@ class NetworkFile:
         return cls(suffix, name, content, encoding, read(with_plain_newlines(text)))
 
     def is_in_format(self, suffix: str) -> bool:
-        # Only Hugin itself reads the class that an .oobn file holds.
-        alike = FORMATS[suffix] == self.format and ".oobn" not in (suffix, self.suffix)
+        alike = FORMATS[suffix] == self.format and _HUGIN_CLASS not in (suffix, self.suffix)
         return alike or suffix == self.suffix
 
 
@@ -83,12 +89,21 @@ def read_network(path: Path) -> Network:
         return diagram.network()
 
 
+def _writer(suffix: str) -> ModuleType | None:
+    """The module that writes any network in this format, if there is one."""
+    name = f"{__name__}.{FORMATS[suffix]}"
+    if importlib.util.find_spec(f"{name}_writer"):
+        name += "_writer"
+    module = importlib.import_module(name)
+    return module if hasattr(module, "write") and suffix != _HUGIN_CLASS else None
+
+
 def check_format(suffix: str, suffixes_read: Sequence[str]) -> None:
     """Refuse to write a format that has no writer, unless the network was read from it."""
-    if suffix in ONLY_FROM_THEIR_OWN and suffix not in suffixes_read:
+    if suffix in FORMATS and suffix not in suffixes_read and not _writer(suffix):
         raise InputError(
             f"{suffix} is written only as a copy of a network that was read from {suffix}. "
-            "Write .dne, .xdsl, .net, .xmlbif or .bif instead."
+            + _WRITE_ANOTHER
         )
 
 
@@ -99,7 +114,7 @@ def fitted_file(
     suffix = extension(path)
     check_format(suffix, [original.suffix] if original else [])
     by_name = {node.name: node for node in fitted}
-    copied = original is not None and original.is_in_format(suffix)
+    copied = bool(original and original.is_in_format(suffix) and original.diagram.places)
     if original and copied:
         content, remarks = refitted(original.content, original.encoding, original.diagram, by_name)
         _check_reads_back(content, suffix, by_name)
@@ -114,7 +129,9 @@ def fitted_file(
 
 def network_text(diagram: Diagram, suffix: str) -> tuple[str, list[str]]:
     """The diagram written afresh, and a sentence for each thing that the format cannot hold."""
-    writer = importlib.import_module(f"{__name__}.{FORMATS[suffix]}_writer")
+    writer = _writer(suffix)
+    if writer is None:
+        raise InputError(f"{suffix} can be read, but not written. {_WRITE_ANOTHER}")
     remarks = Remarks()
     text = writer.write(converted(diagram, writer.HOLDS, remarks), remarks)
     return text, remarks.sentences(in_full=True)

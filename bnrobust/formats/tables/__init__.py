@@ -9,8 +9,12 @@ from bnrobust.formats.tables.frames import open_frame
 from bnrobust.formats.tables.table import Knows, Table
 from bnrobust.support.errors import located
 
-_FORMATS = {".arff": "arff", ".parquet": "parquet", ".pq": "parquet"}
-_FORMATS |= dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook")
+FORMATS = {
+    ".arff": "arff",
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
+}
+"""For each extension, the module here whose `open_<module>` gives a `Table`."""
 
 
 def open_table(source: object, knows: Knows) -> Table:
@@ -18,6 +22,6 @@ def open_table(source: object, knows: Knows) -> Table:
     if not isinstance(source, str | os.PathLike):
         return open_frame(source)
     path = Path(source)
-    name = _FORMATS.get(extension(path), "delimited")
+    name = FORMATS.get(extension(path), "delimited")
     with located(path):
         return getattr(importlib.import_module(f"{__name__}.{name}"), f"open_{name}")(path, knows)

@@ -10,6 +10,7 @@ from bnrobust.formats.tables.table import Table
 from bnrobust.model.names import fold
 from bnrobust.support.arrays import Floats, Ints
 from bnrobust.support.errors import InputError
+from bnrobust.support.phrases import letters
 
 _CHAIN = re.compile(r"chain(s|id|idx|index|no|nr|num|number)?")
 _STEP = re.compile(r"(iter|iteration|draw)(s|id|idx|index|no|nr|num|number)?")
@@ -17,7 +18,7 @@ _STEP = re.compile(r"(iter|iteration|draw)(s|id|idx|index|no|nr|num|number)?")
 
 def _letters(heading: str) -> str:
     """What 'chain', '.chain', 'chain__' and 'Chain' have in common."""
-    return re.sub(r"[\W_]", "", fold(heading)) if "=" not in heading else heading
+    return letters(fold(heading)) if "=" not in heading else heading
 
 
 def numbers_draws(heading: str) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bnrobust.formats.tables.table import Table
 from bnrobust.model.names import Names, fold, tidy
 from bnrobust.support.errors import InputError, is_misspelling, most_alike, suggestion
-from bnrobust.support.phrases import listing
+from bnrobust.support.phrases import letters, listing
 
 _LOOKS_LIKE_COUNTS = re.compile(
     r"#|n|weights?|wt|cases|records|total|number|(n|num|number)(cases|obs|records|[ _.].+)"
@@ -114,9 +114,6 @@ def _rival_titles(table: Table, names: Names, of_node: dict[int, int]) -> list[s
 
 
 def _nearly(column: str, nodes: list[str]) -> str | None:
-    def letters(name: str) -> str:
-        return re.sub(r"[\W_]", "", name.casefold())
-
     by_letters = {letters(node): node for node in nodes}
     closest = most_alike(letters(column), by_letters, 1, 0.75)
     return by_letters[closest[0]] if closest else None

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from bnrobust.formats.files import sha256
-from bnrobust.support.errors import InputError
+from bnrobust.support.errors import InputError, unwritable
 
 
 @dataclass(frozen=True)
@@ -69,13 +69,20 @@ def check_writable(path: Path) -> None:
     try:
         nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
     except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+        raise unwritable(path, error) from None
     if nearest == path and not path.is_file():
         raise InputError(f"{path} is a folder or a device. Name a file.")
     if nearest != path and not nearest.is_dir():
         raise InputError(f"{path}: {str(nearest)!r} is a file, not a folder. Write elsewhere.")
     if not os.access(nearest, os.W_OK):
         raise InputError(f"{path}: cannot be written: permission denied. Write elsewhere.")
+
+
+def check_new(path: Path, remedy: str) -> None:
+    """Refuse, besides, a file that is already there."""
+    check_writable(path)
+    if path.exists():
+        raise InputError(f"{path} already exists. Move it, or {remedy}.")
 
 
 def write_all(contents: Mapping[Path, bytes]) -> None:
@@ -98,7 +105,7 @@ def write_all(contents: Mapping[Path, bytes]) -> None:
             for path, draft in drafts.items():
                 draft.replace(path.resolve())
         except OSError as error:
-            raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+            raise unwritable(path, error) from None
         undo.pop_all()
 
 

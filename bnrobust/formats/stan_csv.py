@@ -3,7 +3,6 @@ Format"). The settings stand above the header, and the end of the warm-up is mar
 """
 
 import math
-import os
 import re
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import polars as pl
 from bnrobust.formats.files import decoded, opened
 from bnrobust.support.arrays import Bools
 from bnrobust.support.errors import InputError
+from bnrobust.support.sources import is_path
 
 _HEAD_BYTES = 2**16
 _SETTING = re.compile(r'^"?#\s*(\w+)\s*=\s*(\w+)', re.MULTILINE)
@@ -21,7 +21,7 @@ _APPROXIMATIONS = ("optimize", "variational", "pathfinder", "laplace")
 
 def stan_settings(source: object) -> dict[str, str]:
     """The settings in a file's opening comments, if it has any. Only MCMC is accepted."""
-    if not isinstance(source, str | os.PathLike):
+    if not is_path(source):
         return {}
     with opened(Path(source)) as stream:
         head = decoded(stream.read(_HEAD_BYTES))[0]

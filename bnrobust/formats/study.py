@@ -1,6 +1,5 @@
 """The study file: everything that the options can say, and named priors, in TOML."""
 
-import os
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -22,7 +21,7 @@ from bnrobust.formats.files import extension, read_text
 from bnrobust.support.errors import InputError, located, suggestion
 from bnrobust.support.options import OPTIONS, Option
 from bnrobust.support.settings import Frozen, Settings, declared
-from bnrobust.support.sources import Location
+from bnrobust.support.sources import Location, is_path
 
 FORMAT_VERSION = 1
 
@@ -209,7 +208,7 @@ def is_model_string(source: object) -> TypeGuard[str]:
 
 
 def is_study_file(source: object) -> TypeGuard[Location]:
-    return isinstance(source, str | os.PathLike) and extension(Path(source)) == ".toml"
+    return is_path(source) and extension(Path(source)) == ".toml"
 
 
 def read_study(path: Path) -> Study:

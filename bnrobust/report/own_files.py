@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from bnrobust.support.errors import InputError
+from bnrobust.support.errors import InputError, unwritable
 
 _RESULT = re.compile(rb'\{"schema_version":\d+,"verb":"\w+","provenance":')
 # The first five columns of a fit would also make a prior sheet.
@@ -27,7 +27,7 @@ def check_replaceable(path: Path, our_columns: Callable[[], Iterable[Sequence[st
         else:
             is_ours = _is_one_of(headers[suffix](path), our_columns())
     except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+        raise unwritable(path, error) from None
     if not is_ours:
         raise InputError(
             f"{path} exists and is not a report as bnrobust wrote it, so it is kept. Write to "

@@ -17,11 +17,11 @@ from bnrobust.priors.base import Prior
 from bnrobust.priors.dirichlet import OMISSION, DirichletPrior, defaults, from_sheet, of_counts
 from bnrobust.priors.own import OwnDensity
 from bnrobust.results.common import Judgement, PriorUsed
-from bnrobust.study.inputs import Inputs, is_path
+from bnrobust.study.inputs import Inputs
 from bnrobust.support.arrays import Bools, Floats
 from bnrobust.support.errors import InputError, located, suggestion
 from bnrobust.support.phrases import counted, listing
-from bnrobust.support.sources import PriorSource
+from bnrobust.support.sources import PriorSource, is_path
 
 A_FRAME = "a data frame"
 _OVERRIDDEN = "Strengths from the study override this."

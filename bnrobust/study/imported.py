@@ -3,9 +3,10 @@
 from bnrobust.posterior.base import Posterior
 from bnrobust.posterior.imported import Summarised, of_chains
 from bnrobust.priors.base import Prior
-from bnrobust.study.inputs import Inputs, is_path
+from bnrobust.study.inputs import Inputs
 from bnrobust.support.errors import located
 from bnrobust.support.phrases import listing
+from bnrobust.support.sources import is_path
 
 
 def imported_posterior(inputs: Inputs, prior: Prior) -> Posterior:

@@ -1,11 +1,10 @@
 """From what the user hands over to a network, records and settings."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +25,7 @@ from bnrobust.study.options import Run, check_type, given_options
 from bnrobust.support.arrays import Floats
 from bnrobust.support.errors import InputError, located
 from bnrobust.support.phrases import counted, listing
-from bnrobust.support.sources import Location, NetworkSource, TableSource
+from bnrobust.support.sources import Location, NetworkSource, TableSource, is_path
 from bnrobust.support.verbs import Verb, verb_named
 
 
@@ -63,10 +62,6 @@ class Inputs:
         if self.records is None:
             return Data(self.network, self.tally)
         return Data(self.network, self.tally, f"{self.records.source}: {self.records.unit}")
-
-
-def is_path(source: object) -> TypeGuard[Location]:
-    return isinstance(source, str | os.PathLike)
 
 
 @dataclass(frozen=True, kw_only=True)

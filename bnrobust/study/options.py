@@ -4,7 +4,6 @@ Only what the caller gives is refused. One study file serves every verb, so each
 the keys that it has no use for.
 """
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import NoneType
@@ -16,6 +15,7 @@ from bnrobust.formats.study import Study
 from bnrobust.support.errors import InputError, suggestion
 from bnrobust.support.options import Need, Option
 from bnrobust.support.phrases import listing
+from bnrobust.support.sources import is_path
 from bnrobust.support.verbs import Verb, all_options, all_verbs
 
 _TYPE_NAMES = {
@@ -84,13 +84,13 @@ def check_type(name: str, value: object, kind: Any) -> None:
     elif not isinstance(value, classes):
         wanted = " or ".join(_TYPE_NAMES[choice.__name__] for choice in classes)
         raise InputError(f"{name} must be {wanted}, not {type(value).__name__}.")
-    elif isinstance(value, str | os.PathLike) and "\0" in str(value):
+    elif is_path(value) and "\0" in str(value):
         raise InputError(f"{name} must not hold a null character.")
 
 
 def _items(name: str, value: object) -> Sequence[object]:
     """The items of a list. A name or a path stands for a list of one."""
-    if isinstance(value, str | os.PathLike):
+    if is_path(value):
         return [value]
     if not isinstance(value, list | tuple):
         raise InputError(f"{name} must be a list, not {type(value).__name__}.")

@@ -9,6 +9,7 @@ from bnrobust.results.common import Gaps, InputFile, Provenance
 from bnrobust.study.chosen_priors import ChosenPrior
 from bnrobust.study.inputs import Inputs
 from bnrobust.study.prior_pair import ROLES, PriorPair, are_dirichlet
+from bnrobust.support.phrases import letters
 from bnrobust.support.settings import Settings
 from bnrobust.version import __version__
 
@@ -54,7 +55,7 @@ def provenance(
         titles={
             n.name: n.title
             for n in inputs.network.nodes
-            if n.title and _letters(n.title) != _letters(n.name)
+            if n.title and letters(n.title) != letters(n.name)
         },
         records=inputs.tally.total,
         gaps=gaps,
@@ -84,10 +85,6 @@ def pair_provenance(
         [*found.notes, *notes, *of_priors],
         found,
     )
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).casefold()
 
 
 def _gaps(inputs: Inputs) -> Gaps | None:

@@ -27,6 +27,10 @@ def located(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
+def unwritable(path: object, error: OSError) -> InputError:
+    return InputError(f"{path}: cannot be written: {error.strerror}.")
+
+
 def _tokens(name: str) -> list[str]:
     """The words, numbers and signs of a name, in lower case. camelCase counts as two words."""
     spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name[:_LETTERS_COMPARED].strip())

@@ -37,6 +37,11 @@ def as_given(given: Mapping[str, str]) -> str:
     return "; ".join(f"{name}={state}" for name, state in given.items())
 
 
+def letters(text: str) -> str:
+    """Its letters and digits in lower case, which 'Water depth' and 'water_depth' share."""
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
 def inert(text: str) -> str:
     """Text that a spreadsheet will not take for a formula."""
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text

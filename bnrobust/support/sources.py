@@ -2,9 +2,13 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeGuard, runtime_checkable
 
 Location = str | os.PathLike[str]
+
+
+def is_path(source: object) -> TypeGuard[Location]:
+    return isinstance(source, str | os.PathLike)
 
 
 @runtime_checkable

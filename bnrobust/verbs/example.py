@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bnrobust.formats.outputs import check_writable, write_all
+from bnrobust.formats.outputs import check_new, write_all
 from bnrobust.support.errors import InputError, suggestion
 
 # A wheel holds them inside the package, and a clone beside it.
@@ -17,8 +17,6 @@ def copy_example(name: str) -> Path:
         raise InputError(f"{name!r} is not an example. {suggestion(name, names)}")
     contents = {Path(name, file.name): file.read_bytes() for file in (FOLDER / name).iterdir()}
     for path in contents:
-        check_writable(path)
-        if path.exists():
-            raise InputError(f"{path} already exists. Move it, or run this in another folder.")
+        check_new(path, "run this in another folder")
     write_all(contents)
     return Path(name, "study.toml")

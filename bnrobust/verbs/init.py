@@ -4,11 +4,10 @@ import os
 from pathlib import Path
 from typing import Unpack
 
-from bnrobust.formats.outputs import Protected, check_writable, write_all
+from bnrobust.formats.outputs import Protected, check_new, write_all
 from bnrobust.formats.starter import sheet_text, study_text
 from bnrobust.study.inputs import load_inputs
 from bnrobust.study.options import check_type
-from bnrobust.support.errors import InputError
 from bnrobust.support.options import NetworkOptions
 from bnrobust.support.sources import Location, NetworkSource
 from bnrobust.support.verbs import verb
@@ -30,10 +29,8 @@ def init(
     study = folder / f"{stem}-study.toml"
     sheet = folder / f"{stem}-prior.csv"
     for path in (study, sheet):
-        check_writable(path)
         Protected(inputs.named).check(path)
-        if path.exists():
-            raise InputError(f"{path} already exists. Move it, or pass --out with another folder.")
+        check_new(path, "pass --out with another folder")
     text = study_text(
         inputs.network,
         title=stem,

@@ -1,13 +1,13 @@
 """Tables from files and frames. Records and sheets are both read through here."""
 
 import importlib
-import os
 from pathlib import Path
 
 from bnrobust.formats.files import extension
 from bnrobust.formats.tables.frames import open_frame
 from bnrobust.formats.tables.table import Knows, Table
 from bnrobust.support.errors import located
+from bnrobust.support.sources import is_path
 
 FORMATS = {
     ".arff": "arff",
@@ -19,7 +19,7 @@ FORMATS = {
 
 def open_table(source: object, knows: Knows) -> Table:
     """A file with any other extension is taken to be delimited text."""
-    if not isinstance(source, str | os.PathLike):
+    if not is_path(source):
         return open_frame(source)
     path = Path(source)
     name = FORMATS.get(extension(path), "delimited")

@@ -61,7 +61,8 @@ class _TwoPriors(TypedDict, total=False):
     genuine: Annotated[
         PriorSource | None,
         Option(
-            "The prior to compare it with, or a class: within:K, ratio:K, smooth:K,M.",
+            "The prior to compare it with, or a class: odds:K, idm:S, within:K, ratio:K, "
+            "smooth:K,M.",
             "PRIOR",
             flags=("--genuine", "-g"),
             default="uniform",
@@ -87,7 +88,11 @@ class _OnePrior(TypedDict, total=False):
 class _Questions(TypedDict, total=False):
     queries: Annotated[
         Sequence[str | Mapping[str, Any]] | None,
-        Option('"Y=y | A=a, B=b", or "Y" for each state.', "QUERY", flags=("--query", "-q")),
+        Option(
+            '"Y=y | do(A=a), B=b", "Y=y | A=a vs A=b", or "Y" for each state.',
+            "QUERY",
+            flags=("--query", "-q"),
+        ),
     ]
     decisions: Annotated[
         Sequence[Mapping[str, Any]] | None,

@@ -29,12 +29,15 @@ class Contaminated(PriorClass):
         return (terms[1] > 0) * self.size / (2 * np.sqrt(1 + self.size))
 
     def linked_limits(
-        self, terms: Floats, linked_terms: Floats, spread: Callable[[], LogSpread]
+        self, terms: Floats, linked_terms: Floats, spread: Callable[[], LogSpread | None]
     ) -> tuple[Floats, Floats]:
         total = terms + linked_terms[:, None]
         return self.bound(total), self.chi(total)
 
-    def separation(self, layout: Layout, log_low: Floats, log_high: Floats) -> Floats:
+    def separation(
+        self, layout: Layout, alpha: Floats, counts: Floats, box: tuple[Floats, Floats]
+    ) -> Floats:
+        log_low, log_high = box
         return (layout.sum(log_high > log_low) > 0) * np.log1p(self.size)
 
 

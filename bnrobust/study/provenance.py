@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 
 from bnrobust.formats.files import sha256
-from bnrobust.model.records import MISSING
 from bnrobust.posterior.base import Diagnostics
 from bnrobust.results.common import Gaps, InputFile, Provenance
 from bnrobust.study.chosen_priors import ChosenPrior
 from bnrobust.study.inputs import Inputs
 from bnrobust.study.prior_pair import ROLES, PriorPair, are_dirichlet
+from bnrobust.support.phrases import letters
 from bnrobust.support.settings import Settings
 from bnrobust.version import __version__
 
@@ -55,7 +55,7 @@ def provenance(
         titles={
             n.name: n.title
             for n in inputs.network.nodes
-            if n.title and _letters(n.title) != _letters(n.name)
+            if n.title and letters(n.title) != letters(n.name)
         },
         records=inputs.tally.total,
         gaps=gaps,
@@ -87,19 +87,14 @@ def pair_provenance(
     )
 
 
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).casefold()
-
-
 def _gaps(inputs: Inputs) -> Gaps | None:
     incomplete = inputs.tally.incomplete
     nodes = inputs.network.nodes
     if not incomplete.lines.size:
         return None
-    missing = [incomplete.weights[codes == MISSING].sum() for codes in incomplete.codes]
     return Gaps(
         incomplete_records=incomplete.weights.sum(),
-        missing={node.name: count for node, count in zip(nodes, missing) if count},
+        missing={node.name: count for node, count in zip(nodes, inputs.tally.lacking) if count},
         hidden=[node.name for node, shown in zip(nodes, inputs.tally.patterns) if not shown.any()],
         modelled=[nodes[indicator.of].name for indicator in inputs.indicators],
     )

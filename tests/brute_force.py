@@ -61,16 +61,18 @@ def _tilt(chances):
     return 3 * (chances[:, 1] - chances[:, 2]) ** 2
 
 
-def prior_draws(name, strength=1.0):
+def prior_draws(name, strength=1.0, odds=1.0):
+    """`odds` multiplies the odds at the centre of each row."""
     rng = np.random.default_rng(1)
 
     def betas(counts, rest):
-        return rng.beta(strength * counts, strength * rest, (DRAWS, 5))
+        scale = strength * (counts + rest) / (odds * counts + rest)
+        return rng.beta(scale * odds * counts, scale * rest, (DRAWS, 5))
 
     def logistic(sd, shared):
         # Each of a row's two logits has its own normal.
         noise = np.sqrt(2) * sd * rng.normal(size=(DRAWS, 5)) + shared
-        return special.expit(special.logit(TABLE) + noise / np.sqrt(strength))
+        return special.expit(special.logit(TABLE) + np.log(odds) + noise / np.sqrt(strength))
 
     own = 10 * np.array([TABLE, 1 - TABLE])
     other = 6 * np.array([OTHER_EXPERT, 1 - OTHER_EXPERT])
@@ -118,9 +120,9 @@ def _chance(theta, a, b, c):
 
 
 class Posterior:
-    def __init__(self, name, kind, strength=1.0, added=0.0):
+    def __init__(self, name, kind, strength=1.0, added=0.0, odds=1.0):
         """`added` is imaginary records, as rows × (y, n)."""
-        theta = self.theta = prior_draws(name, strength)
+        theta = self.theta = prior_draws(name, strength, odds)
         weights = np.exp(_tilt(theta)) if name == "density" else np.ones(DRAWS)
         if kind != "none":
             for shown, count in records(kind).fillna("?").value_counts().items():
@@ -132,6 +134,11 @@ class Posterior:
         self.means = self.weights @ theta
         joint = [self.weights @ _chance(theta, a, "y", "?") for a in "yn"]
         self.predictive = joint[0] / sum(joint)
+
+    @property
+    def effect(self):
+        """P(B=y | do(A=y)) less P(B=y | do(A=n)), in each draw."""
+        return self.theta[:, 1] - self.theta[:, 2]
 
     def sample(self, count):
         return self.theta[np.random.default_rng(2).choice(DRAWS, count, p=self.weights)]

@@ -20,6 +20,7 @@ ONE_OF_EACH_KIND = [name for name in SINGLE if not name.startswith(("hierarchy",
 QUICK = {"by_row", "density", "within:1", "ratio:2"}
 UNREADABLE = re.compile(r"[a-z,:(=] ?None\b|\b(nan|inf)\b")
 CLOSE = 0.008
+CONTRAST = "B=y | do(A=y) vs do(A=n)"
 
 
 def each(*names):
@@ -85,6 +86,51 @@ def test_an_audit_of_a_functioning_prior(study, reported, name, kind):
     assert query.breakdown.reached == pytest.approx(0.8, abs=0.01)
 
 
+def odds_factors(rows, key):
+    """How a member multiplies the odds of each of the five rows."""
+    factors = np.ones(5)
+    for row in rows:
+        given = "".join(f"{parent}={state}" for parent, state in row.given.items())
+        moved = np.divide(getattr(row, key), row.functioning)
+        factors[ROWS.index((row.node, given))] = moved[0] / moved[1]
+    return factors
+
+
+@each(*ONE_OF_EACH_KIND)
+@pytest.mark.parametrize("kind", KINDS)
+def test_contrasts_worst_cases_and_conclusions(study, reported, name, kind):
+    queries = [{"query": QUERY, "threshold": 0.8}, CONTRAST]
+    result = bnrobust.audit(
+        study, records(kind), functioning=name, genuine="uniform", queries=queries
+    )
+    reported(result, "How wrong may the prior be", "do(A=y) vs do(A=n)", "some prior gives")
+    (contrast,) = result.contrasts
+    for answer, prior in ((contrast.functioning, name), (contrast.genuine, "uniform")):
+        exact = Posterior(prior, kind)
+        assert answer.mean == pytest.approx(exact.weights @ exact.effect, abs=CLOSE)
+        assert answer.chance_positive == pytest.approx(
+            exact.weights @ (exact.effect > 0), abs=0.015
+        )
+        below = [exact.weights @ (exact.effect < end) for end in answer.interval]
+        assert below == pytest.approx([0.025, 0.975], abs=CLOSE)
+
+    worst = result.queries[0].worst_case
+    for end, key in zip(worst.attained, ("low", "high")):
+        factors = odds_factors(worst.rows, key)
+        assert np.abs(np.log(factors)).max() == pytest.approx(np.log(2))
+        assert Posterior(name, kind, odds=factors).predictive == pytest.approx(end, abs=0.012)
+    # No member of the obvious kind goes further.
+    obvious = Posterior(name, kind, odds=np.array([2, 2, 0.5, 1, 1])).predictive
+    assert worst.attained[1] > obvious - 0.012
+    assert (worst.certified is None) == (kind == "gaps" or name not in ("elicited:10", "log_pool"))
+
+    found = next(one for one in result.conclusions if one.kind == "threshold")
+    assert found.compared == (result.queries[0].functioning.predictive, 0.8)
+    assert found.breaks_at < found.alone.breaks_at
+    factors = odds_factors([found.alone], "broken")
+    assert Posterior(name, kind, odds=factors).predictive == pytest.approx(0.8, abs=0.015)
+
+
 @each(*SINGLE, "density")
 @pytest.mark.parametrize("kind", KINDS)
 def test_an_audit_against_a_genuine_prior(study, reported, name, kind):
@@ -105,7 +151,12 @@ def test_an_audit_against_a_genuine_prior(study, reported, name, kind):
 @pytest.mark.parametrize("first", ["elicited:10", "by_network"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_an_audit_against_a_class(study, reported, name, first, kind):
-    options = {"functioning": first, "genuine": name, "queries": [QUERY], "decisions": [DECISION]}
+    options = {
+        "functioning": first,
+        "genuine": name,
+        "queries": [QUERY, CONTRAST],
+        "decisions": [DECISION],
+    }
     if name in OF_DIRICHLETS and first != "elicited:10":
         with pytest.raises(InputError, match="lies around pseudo-counts"):
             bnrobust.audit(study, records(kind), **options)
@@ -120,6 +171,9 @@ def test_an_audit_against_a_class(study, reported, name, first, kind):
     assert result.network.bound >= np.abs(tilted / tilted.sum() - centre.weights).sum() / 2
     low, high = result.queries[0].range.predictive
     assert low < centre.predictive < high
+    for asked in (*result.queries, *result.contrasts):
+        assert asked.worst_case.over == (name if name in OF_DIRICHLETS else "odds:2")
+        assert asked.matters or name == "smooth:2,5"
 
 
 def imported(name, drawn):
@@ -134,7 +188,7 @@ def imported(name, drawn):
 @pytest.mark.parametrize("drawn", [True, False], ids=["draws", "summaries"])
 def test_an_audit_of_an_imported_posterior(study, reported, name, drawn):
     first = "elicited:10" if name in ("density", *OF_DIRICHLETS) else "hierarchy:0.5,1"
-    options = {"functioning": first, "genuine": source(name), "queries": [QUERY]}
+    options = {"functioning": first, "genuine": source(name), "queries": [QUERY, CONTRAST]}
     if not drawn and name in ("density", *OF_DIRICHLETS):
         with pytest.raises(InputError, match="needs the posterior's draws"):
             bnrobust.audit(study, posterior=imported(first, drawn), **options)

@@ -78,12 +78,9 @@ def answer(
     comparison: Comparison,
     forecasts: Mapping[str, Forecasted],
 ) -> Answered:
-    """Without questions or records, the network's own outcomes and their causes are taken."""
-    first = comparison.first
+    """Without questions, the network's own outcomes and their causes are taken."""
     if questions:
         return _to_questions(questions, _class(pair), comparison, forecasts)
-    if first.data.tally.total or first.diagnostics.imported:
-        return Answered()
     return _to_stand_ins(_class(pair), comparison)
 
 

@@ -1,5 +1,7 @@
 """From the inputs of an audit to its result."""
 
+from typing import Any
+
 from bnrobust.compare.base import Comparison
 from bnrobust.compare.comparing import compare, compare_with
 from bnrobust.compare.conflict import NOT_WITH_FRACTIONS, conflicts
@@ -19,7 +21,6 @@ from bnrobust.study.provenance import pair_provenance
 from bnrobust.study.questions import asked, choices
 from bnrobust.support.sources import PriorSource
 from bnrobust.verbs.audit import assemble
-from bnrobust.verbs.audit.asking import answer
 from bnrobust.verbs.audit.experts import panels
 from bnrobust.verbs.audit.findings import find
 from bnrobust.verbs.audit.given_finding import for_the_network
@@ -48,13 +49,18 @@ def run_audit(
     effects = found.effects
     zeros = find_zeros(inputs, pair, found)
     ahead = RecordsNeeded({}, {})
-    if not inputs.tally.total and inputs.posterior is None:
+    before_data = not inputs.tally.total and inputs.posterior is None
+    if before_data:
         ahead = records_needed(inputs, tree, pair, questions, effects.impact)
     notes += ahead.notes
     if inputs.tally.fractional:
         notes.append(NOT_WITH_FRACTIONS)
-    answered = answer(questions, pair, comparison, ahead.queries)
-    notes += answered.notes
+    answers: dict[str, Any] = {"queries": ()}
+    if questions or before_data:
+        from bnrobust.verbs.audit.asking import answer  # a tenth of a small audit's time
+
+        answers = vars(answer(questions, pair, comparison, ahead.queries))
+        notes += answers.pop("notes")
     swept = None
     if study.sweep and inputs.posterior is None:
         swept = sweep(comparison.first, study, questions, effects.predictions.reach)
@@ -68,10 +74,7 @@ def run_audit(
         provenance=pair_provenance(inputs, pair, comparison.diagnostics, notes),
         functioning=pair.chosen[0].used,
         genuine=pair.chosen[1].used,
-        queries=answered.queries,
-        contrasts=answered.contrasts,
-        outcomes=answered.outcomes,
-        conclusions=answered.conclusions,
+        **answers,
         leaves=() if questions else leaves(network, comparison, effects.predictions),
         decisions=[decide(choice, comparison) for choice in decisions],
         conflicts=_conflicts(pair, comparison),

@@ -47,6 +47,19 @@ class Aligned(Frozen):
     """The largest standard error of an end."""
 
 
+class Attained(Frozen):
+    """How far members of a class were found to take a row, by changing its prior alone."""
+
+    basis: Basis
+    distance: float
+    distance_error: float
+    shift: float | None
+    """Null if the hidden states have too many labellings to match."""
+    shift_error: float | None
+    aligned: bool
+    """Whether hidden labels can swap. The distance counts that, and the shift does not."""
+
+
 class Row(Measures):
     given: dict[str, str]
     records: float
@@ -57,7 +70,7 @@ class Row(Measures):
     genuine_prior: Vector | None
     """Pseudo-counts; null unless the prior is Dirichlet."""
     worst_member: Vector | None
-    """For `within`: the pseudo-counts of the furthest member found."""
+    """For a class of Dirichlets: the pseudo-counts of the furthest member found."""
     functioning_mean: Vector | None
     """Null, like the sd, the reach and the node's marginal, if imported chains have not mixed."""
     genuine_mean: Vector | None
@@ -85,6 +98,10 @@ class Row(Measures):
     """The limit of the distance while the unseen cells stay unseen; null if there are none."""
     floor_shift: float | None
     """The most by which the priors now move the probability of an unseen cell."""
+    attained: Attained | None = None
+    """For a class of Dirichlets, unless the row is imported or its chains did not mix."""
+    shift_bound: float | None = None
+    """For a class: no member's shift is greater."""
 
     def name(self, node: "Node") -> str:
         return conditional(node.name, self.given)

@@ -40,6 +40,9 @@ Vector = tuple[float, ...]
 Verdict = Literal["robust", "sensitive", "undecided"]
 Basis = Literal["exact", "estimate", "bound"]
 
+USELESS_BOUND = 0.99
+"""A bound above this, on a figure that cannot pass 1, says nothing."""
+
 
 class Measures(Frozen):
     """How far apart the two posteriors are over some rows."""
@@ -53,8 +56,8 @@ class Measures(Frozen):
     distance: float | None
     """The total variation between the two posteriors; null where only a bound can be had."""
     interval: tuple[float, float] | None
-    """Around the distance. Both ends equal it when it is exact. For `within`, it is around the
-    greatest distance of any member."""
+    """Around the distance. Both ends equal it when it is exact. For a class of Dirichlets, it
+    is around the greatest distance of any member."""
     verdict: Verdict
     basis: Basis
     """Whether the distance is exact, is estimated by sampling, or is only bounded."""

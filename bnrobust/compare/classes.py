@@ -5,20 +5,25 @@ from functools import cached_property
 
 import numpy as np
 
+from bnrobust.compare.attained import Attained, at_least, attained, exact_distances
 from bnrobust.compare.base import Bounded
 from bnrobust.compare.distances import Distances
 from bnrobust.compare.prior_ratio import box_around
-from bnrobust.ldr.estimates import BATCHES
-from bnrobust.ldr.exact import exact_measures
+from bnrobust.ldr.bounds import divergence_bound
+from bnrobust.ldr.estimates import BATCHES, BOUND_ERRORS
 from bnrobust.ldr.layout import Groups, grouped
-from bnrobust.ldr.pair import DirichletPair
+from bnrobust.model.completions import OpenCounts
+from bnrobust.posterior.sampled import Augmented
 from bnrobust.priors.base import LogSpread, PriorClass
-from bnrobust.priors.dirichlet_class import DirichletClass, Members
-from bnrobust.support.arrays import Bools, Floats
+from bnrobust.priors.dirichlet_class import DirichletClass, divergence_over_completions
+from bnrobust.priors.members import Members
+from bnrobust.results.common import USELESS_BOUND
+from bnrobust.support.arrays import Bools, Floats, Ints
 
 _DRAWN_VALUES = 2e6
 _LARGEST_K = 1e6
 _ONLY_BOUNDED = "The genuine prior is a class, so its distance is only bounded."
+_NO_BOUND = "The genuine prior is a class, and no useful bound on its distance was found."
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +44,10 @@ class ClassComparison(Bounded):
         return self.first.moments.sd * ~self.first.data.network.given_cells
 
     @cached_property
+    def _movable(self) -> Bools:
+        return self.layout.any(self._sd > 0)
+
+    @cached_property
     def _each_row(self) -> Groups:
         return grouped(self.first.all_rows, self.layout.rows)
 
@@ -53,19 +62,46 @@ class ClassComparison(Bounded):
         """
         members = members or self.members
         linked = self.diagnostics.nonconjugate
-        terms = members.terms(self.layout, self._alpha, self._counts, self._sd)
+        leaky = groups @ linked > 0
+        terms = self._terms(members, (groups.sum(axis=0) > 0) | (linked & leaky.any()))
         independent = (groups @ (terms * ~linked).T).T
         bound = members.bound(independent)
         chi = members.chi(independent)
-        leaky = groups @ linked > 0
+        if not leaky.any():
+            return bound, chi
         if self.diagnostics.unconverged.any():
             bound[leaky] = 1.0
             chi[leaky] = np.inf
-        elif leaky.any():
+        else:
             bound[leaky], chi[leaky] = members.linked_limits(
                 independent[:, leaky], terms @ linked, lambda: self._log_spread(members)
             )
+        if self._open_counts:
+            by_row = divergence_over_completions(self._around(members), self._open_counts)
+            divergence = independent[0] + groups @ (by_row * linked * self._movable)
+            bound = np.minimum(bound, divergence_bound(divergence))
         return bound, chi
+
+    def _terms(self, members: PriorClass, wanted: Bools) -> Floats:
+        """The class's terms for the wanted rows, and 0 for the rest."""
+        terms = np.zeros((2, self.layout.rows))
+        if wanted.any():
+            cells = wanted[self.layout.row_of]
+            own = (values[cells] for values in (self._alpha, self._counts, self._sd))
+            terms[:, wanted] = members.terms(self.layout.of_rows(np.flatnonzero(wanted)), *own)
+        return terms
+
+    def _around(self, members: PriorClass) -> Members:
+        assert isinstance(members, DirichletClass)
+        return members.around(self.layout, self._alpha, self._counts)
+
+    @cached_property
+    def _open_counts(self) -> OpenCounts | None:
+        """What the gaps could add, if both posteriors are mixtures of Dirichlets over that."""
+        data = self.first.data
+        if self._dirichlets and isinstance(self.first, Augmented):
+            return OpenCounts.of(data.network, data.tally.incomplete)
+        return None
 
     @cached_property
     def _linked_cells(self) -> Bools:
@@ -83,9 +119,8 @@ class ClassComparison(Bounded):
 
     def _log_spread(self, members: PriorClass) -> LogSpread | None:
         """None if some member's posterior may have a tail that no draw could show."""
-        assert isinstance(members, DirichletClass)
         deviations, covariances = self._linked_logs
-        changes = members.around(self.layout, self._alpha, self._counts).changes[self._linked_cells]
+        changes = self._around(members).changes[self._linked_cells]
         if (2 * changes >= (self._alpha + self._counts)[self._linked_cells]).any():
             return None
         if covariances is None:
@@ -96,9 +131,7 @@ class ClassComparison(Bounded):
 
     @cached_property
     def _dirichlets(self) -> Members | None:
-        if not isinstance(self.members, DirichletClass):
-            return None
-        return self.members.around(self.layout, self._alpha, self._counts)
+        return self._around(self.members) if isinstance(self.members, DirichletClass) else None
 
     def furthest(self, direction: Floats) -> Floats | None:
         """The pseudo-counts of the member that goes furthest in each cell's direction, if known."""
@@ -106,44 +139,38 @@ class ClassComparison(Bounded):
             return None
         return np.where(self._sd > 0, self._dirichlets.furthest(direction), self._alpha)
 
-    def _distances_to(self, beta: Floats, counts: Floats, groups: Groups) -> Floats:
-        pair = DirichletPair.of(self.layout, self._alpha, beta, counts)
-        return exact_measures(pair, groups).distance
-
-    def _extreme_cells(self, counts: Floats) -> tuple[Bools, Bools]:
-        """The first of the rarest cells of each row, and all but the commonest."""
-        layout = self.layout
-        sizes = np.where(self._sd > 0, self._alpha + counts, np.inf)
-        places = np.where(
-            sizes == layout.min(sizes)[layout.row_of], np.arange(layout.cells), np.inf
-        )
-        rarest = places == layout.min(places)[layout.row_of]
-        return rarest, sizes < layout.max(np.where(self._sd > 0, sizes, 0))[layout.row_of]
+    @cached_property
+    def attained(self) -> Attained | None:
+        if self._dirichlets is None:
+            return None
+        return attained(self._dirichlets, self.first, self._sd > 0, self.settings.seed)
 
     @cached_property
     def worst_member(self) -> Floats | None:
-        counts = self.first.moments.counts
-        directions = [
-            sign * np.where(lowered, -1.0, 1.0)
-            for lowered in self._extreme_cells(counts)
-            for sign in (1, -1)
-        ]
-        members = [beta for beta in map(self.furthest, directions) if beta is not None]
-        if not members:
-            return None
-        distances = np.array([self._distances_to(beta, counts, self._each_row) for beta in members])
-        return np.choose(distances.argmax(axis=0)[self.layout.row_of], members)
+        return self.attained.member if self.attained else None
 
     def shift_limits(self, network_bound: float) -> tuple[Floats, Floats]:
-        layout = self.layout
+        least = at_least(self.attained.shift) if self.attained else np.zeros(self.layout.rows)
+        return np.minimum(least, self.shift_bound), self.shift_bound
+
+    @cached_property
+    def shift_bound(self) -> Floats:
+        """For each row, a shift that no member passes."""
         bound, chi = self.limits(self._each_row)
-        most = np.minimum(bound, np.minimum(chi, 1e100) * layout.sum(self._sd) / 2)
-        if self._dirichlets is None:
-            return np.zeros(layout.rows), most
-        moves = self._dirichlets.largest_moves() * (self._sd > 0)
-        conjugate = ~self.diagnostics.nonconjugate
-        most[conjugate] = np.minimum(most, layout.sum(moves) / 2)[conjugate]
-        return layout.max(moves) * conjugate, most
+        most = np.minimum(bound, np.minimum(chi, 1e100) * self.layout.sum(self._sd) / 2)
+        return np.minimum(most, self._greatest_shifts()) if self._dirichlets else most
+
+    def _greatest_shifts(self) -> Floats:
+        """A limit of each row's shift, over all members and over all completions of its gaps."""
+        assert self._dirichlets is not None
+        moments = self.first.moments
+        found = self.diagnostics
+        limit = np.where(found.nonconjugate, 1.0, self._dirichlets.shifts(moments.mean).bound)
+        if self._open_counts and not found.unconverged.any():
+            margin = BOUND_ERRORS * self.layout.sum(moments.error) / 2
+            with_gaps = self._dirichlets.shifts(moments.mean, self._open_counts).bound + margin
+            limit = np.where(found.relabelled > 0, limit, np.minimum(limit, with_gaps))
+        return limit
 
     def distances(self, groups: Groups) -> Distances:
         bound = self.limits(groups)[0]
@@ -153,20 +180,40 @@ class ClassComparison(Bounded):
         ldr_bound = self.members.ldr_bound(layout, self._alpha[used], self._counts[used], groups)
         ldr_bound = bound if ldr_bound is None else np.where(conjugate, ldr_bound, 1.0)
         found = Distances.bounded(ldr_bound, np.minimum(bound, ldr_bound), _ONLY_BOUNDED)
-        if self.worst_member is not None:
-            attained = self._distances_to(self.worst_member, self._counts, groups)
-            found.low[conjugate] = np.minimum(attained, found.bound)[conjugate]
-            found.high[conjugate] = found.bound[conjugate]
-        largest = self._largest_robust_size(groups)
-        return replace(found, largest_k=largest)
+        low = np.minimum(self._least_distances(groups), found.bound)
+        if self.attained:
+            shown = conjugate | (low > 0)
+            found.low[shown] = low[shown]
+            found.high[shown] = found.bound[shown]
+        found.reason[(found.bound > USELESS_BOUND) & (low <= USELESS_BOUND)] = _NO_BOUND
+        return replace(found, largest_k=self._largest_robust_size(groups))
+
+    def _least_distances(self, groups: Groups) -> Floats:
+        """What some member is known to attain: over a group's conjugate rows, or in another."""
+        if self._dirichlets is None or self.attained is None:
+            return np.zeros(groups.shape[0])
+        linked = self.diagnostics.nonconjugate
+        beta = np.where(linked[self.layout.row_of], self._alpha, self.attained.member)
+        exact = exact_distances(self._dirichlets, beta, self._counts, groups)
+        sampled = groups.multiply(at_least(self.attained.distance) * linked).max(axis=1)
+        return np.maximum(exact, sampled.toarray().ravel())
 
     def _largest_robust_size(self, groups: Groups) -> Floats:
-        movable = groups @ self.layout.any(self._sd > 0) > 0
-        largest = np.zeros(groups.shape[0])
-        for size in self.members.sizes:
-            robust = self.limits(groups, self.members.resized(size))[0] <= self.settings.tolerance
-            largest[robust] = size
-            if self.members.nested and not (robust & movable).any():
-                break
-        largest[(largest == self.members.sizes[-1]) | ~movable] = _LARGEST_K
+        """For each group, one of the class's `sizes` that is robust while the next is not."""
+        sizes = self.members.sizes
+        largest = np.full(groups.shape[0], _LARGEST_K)
+
+        def bisect(tried: Ints, start: int, stop: int) -> None:
+            if not tried.size or start == len(sizes):
+                return
+            if start == stop:
+                largest[tried] = sizes[start - 1] if start else 0.0
+                return
+            middle = (start + stop) // 2
+            bound = self.limits(groups[tried], self.members.resized(sizes[middle]))[0]
+            robust = bound <= self.settings.tolerance
+            bisect(tried[robust], middle + 1, stop)
+            bisect(tried[~robust], start, middle)
+
+        bisect(np.flatnonzero(groups @ self._movable), 0, len(sizes))
         return largest

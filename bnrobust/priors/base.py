@@ -78,8 +78,6 @@ class PriorClass(ABC):
 
     sizes: ClassVar[Floats]
     """The sizes to try, in rising order, when looking for the largest that is robust."""
-    nested: ClassVar[bool] = True
-    """Whether it keeps all its members as it grows."""
     needs_pseudo_counts: ClassVar[bool] = False
     """Whether the class lies only around a Dirichlet prior."""
     notes: ClassVar[tuple[str, ...]] = ()

@@ -11,14 +11,14 @@ from bnrobust.ldr.bounds import divergence_bound, neighbourhood_ldr_bound
 from bnrobust.ldr.estimates import BOUND_ERRORS
 from bnrobust.ldr.gamma import digamma_rise
 from bnrobust.ldr.layout import Groups, Layout
+from bnrobust.model.completions import OpenCounts
 from bnrobust.priors.base import LogSpread, PriorClass
-from bnrobust.priors.shares import Shares
+from bnrobust.priors.members import CellTerm, Members
 from bnrobust.support.arrays import Bools, Floats
 
 _EFFECTIVE_DRAWS = 400
 _ROUNDING = 1e-13
-# A member that is named keeps this much of each weight, so that its distance can be computed.
-_LEAST_SHARE = 1e-6
+_HUGE = 1e100
 
 
 class DirichletClass(PriorClass):
@@ -29,7 +29,7 @@ class DirichletClass(PriorClass):
     @abstractmethod
     def row_sets(self, layout: Layout, alpha: Floats, counts: Floats, sizes: Floats) -> RowSets: ...
 
-    def around(self, layout: Layout, alpha: Floats, counts: Floats) -> "Members":
+    def around(self, layout: Layout, alpha: Floats, counts: Floats) -> Members:
         """Its members at its own size."""
         return Members(self.row_sets(layout, alpha, counts, np.array([self.size])), alpha)
 
@@ -43,8 +43,12 @@ class DirichletClass(PriorClass):
         possible = ever | (layout.total(ever) == 0)
         members = self.around(layout, alpha * possible, 1.0 * ever)
         a = np.where(varies, alpha + counts, 1e12)
-        at_ends = [_cell_terms(a, end - alpha) * varies for end in members.ends]
-        cells = members.greatest_sum(*at_ends)
+
+        def in_cells(term: Callable[[Floats, Floats], Floats]) -> CellTerm:
+            return lambda beta, at: term(a[..., at], beta - alpha[at]) * varies[..., at]
+
+        divergence = members.close_limit_of_sum(in_cells(_divergence))
+        cells = np.array([divergence, members.limit_of_sum(in_cells(_log_square))])
         if members.strength is None:
             return cells
         totals = _total_terms(layout.sum(a * varies), members.strength - layout.sum(alpha))
@@ -66,7 +70,8 @@ class DirichletClass(PriorClass):
         self, layout: Layout, alpha: Floats, counts: Floats, box: tuple[Floats, Floats]
     ) -> Floats:
         members = self.around(layout, alpha, counts)
-        return members.greatest_sum(*np.abs(members.ends - alpha) * (box[1] - box[0]))
+        widths = box[1] - box[0]
+        return members.close_limit_of_sum(lambda beta, at: np.abs(beta - alpha[at]) * widths[at])
 
     def ldr_bound(self, layout: Layout, alpha: Floats, counts: Floats, groups: Groups) -> Floats:
         members = self.around(layout, alpha, counts)
@@ -76,66 +81,41 @@ class DirichletClass(PriorClass):
         return neighbourhood_ldr_bound(layout, alpha + counts, members.changes, tails, groups)
 
 
-class Members:
-    """The pseudo-counts that a class allows at one size."""
+def divergence_over_completions(members: Members, gaps: OpenCounts) -> Floats:
+    """For each row, a limit of J between any completion under α and any under any member.
 
-    def __init__(self, sets: RowSets, alpha: Floats) -> None:
-        self.sets = sets
-        self.alpha = alpha
-        self.layout = sets.layout
-        self._shares = Shares(sets.layout, sets.low[:, 0], sets.high[:, 0])
-        scale = 1.0 if sets.strength is None else sets.strength[:, 0] / self._shares.totals
-        self.ends = np.array([self._shares.low, self._shares.high]) * scale
-        """Each cell's least and greatest pseudo-count."""
-        self.rests = self._shares.rests * scale
-        """The most that the rest of its row has with the first, and the least with the second."""
-
-    @property
-    def strength(self) -> Floats | None:
-        """Each row's total, if all members have the same."""
-        return None if self.sets.strength is None else self.layout.max(self.sets.strength[:, 0])
-
-    @property
-    def changes(self) -> Floats:
-        """The most by which a member's pseudo-count differs from the functioning prior's."""
-        return np.abs(self.ends - self.alpha).max(axis=0)
-
-    def greatest_sum(self, at_least: Floats, at_most: Floats) -> Floats:
-        """For each row, a limit of Σ uⱼ(βⱼ), given convex uⱼ ≥ 0 at the `ends`."""
-        if self.sets.strength is None:
-            return self.layout.sum(np.maximum(at_least, at_most))
-        return self._shares.greatest_sum(at_least, at_most)
-
-    def furthest(self, direction: Floats) -> Floats:
-        """The pseudo-counts of the member that goes furthest in each cell's direction."""
-        weights = np.maximum(self.sets.corner(direction[:, None]), self.sets.centre * _LEAST_SHARE)
-        return self.sets.pseudo_counts(weights)[:, 0]
-
-    def largest_moves(self) -> Floats:
-        """How far some member moves each cell's mean, and none further, in conjugate rows."""
-        counts = self.sets.counts[:, 0]
-        own = self.ends + counts
-        means = own / (own + self.rests + self.layout.rest(counts))
-        return np.abs(means - self.layout.normalise(self.alpha + counts)).max(axis=0)
+    Each posterior is a mixture over completions, so the two are no further apart than that.
+    """
+    counts = members.sets.counts[:, 0]
+    possible = members.alpha + counts > 0
+    a = np.where(possible, members.alpha + counts, 1.0)
+    least, most = members.ends - members.alpha
+    added = gaps.showing + gaps.lacking
+    terms = np.maximum(_divergence(a, most + added), _divergence(a + added, least - added))
+    return members.layout.sum(terms * possible)
 
 
-def _cell_terms(a: Floats, delta: Floats) -> Floats:
-    """Limits of the two terms of a cell whose posterior parameter moves from a to a + δ."""
-    delta = np.broadcast_to(delta, a.shape)
-    divergence = delta * digamma_rise(a, np.maximum(a + delta, 1e-300), delta)
-    # log Γ is convex with a falling second derivative, which limits its second difference.
+def _divergence(a: Floats, delta: Floats) -> Floats:
+    """δ(ψ(a + δ) − ψ(a)): the term of J for a parameter that moves from a to a + δ."""
+    a, delta = np.broadcast_arrays(a, delta)
+    term = delta * digamma_rise(a, np.maximum(a + delta, 1e-300), delta)
+    return np.where(a + delta > 0, np.minimum(term, _HUGE), _HUGE)
+
+
+def _log_square(a: Floats, delta: Floats) -> Floats:
+    """A limit of its term of log E_f[(g/f)²], which is a second difference of log Γ."""
+    # The second derivative of log Γ falls.
     lowest = np.minimum(a, a + 2 * delta)
-    log_square = delta**2 * special.zeta(2, np.maximum(lowest, 1e-100))
-    terms = np.where([a + delta > 0, lowest > 0], [divergence, log_square], np.inf)
-    return np.minimum(terms, 1e100)
+    term = delta**2 * special.zeta(2, np.maximum(lowest, 1e-100))
+    return np.where(lowest > 0, np.minimum(term, _HUGE), _HUGE)
 
 
 def _total_terms(a: Floats, delta: Floats) -> Floats:
     """Lower limits of the same two terms for a row's total."""
-    delta = delta * (a > 0)
+    delta = np.maximum(delta, a * (_ROUNDING - 1)) * (a > 0)
     a = np.where(a > 0, a, 1.0)
-    divergence = delta * digamma_rise(a, np.maximum(a + delta, a * _ROUNDING), delta)
-    return np.array([divergence, delta**2 * special.zeta(2, np.maximum(a, a + 2 * delta))])
+    log_square = delta**2 * special.zeta(2, np.maximum(a, a + 2 * delta))
+    return np.array([_divergence(a, delta), log_square])
 
 
 def _linked_bound(spread: LogSpread | None) -> float:

@@ -12,10 +12,12 @@ from bnrobust.support.errors import InputError
 
 
 class Idm(DirichletClass):
-    """The functioning prior gives only the zeros, and is no member unless its strength is S."""
+    """The functioning prior gives only the zeros, and is no member unless its strength is S.
+
+    A larger S does not contain a smaller one, so distances need not grow with it.
+    """
 
     sizes = np.geomspace(1e-4, 1e6, 400)
-    nested = False
 
     def row_sets(self, layout: Layout, alpha: Floats, counts: Floats, sizes: Floats) -> RowSets:
         mean = layout.normalise(alpha)[:, None]

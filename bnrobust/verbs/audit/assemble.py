@@ -16,6 +16,7 @@ from bnrobust.results.audit import Flag, Node
 from bnrobust.study.prior_pair import PriorPair
 from bnrobust.support.arrays import Bools
 from bnrobust.verbs.audit.aligned import aligned_rows
+from bnrobust.verbs.audit.class_rows import class_rows
 from bnrobust.verbs.audit.findings import Findings
 from bnrobust.verbs.audit.given_finding import for_each_node
 from bnrobust.verbs.audit.zeros import Zeros
@@ -95,6 +96,7 @@ def row_fields(pair: PriorPair, found: Findings, zeros: Zeros) -> list[Fields]:
         near_zero_states=_states_by_row(data.network, zeros.near),
         floor=optional(zeros.floor),
         floor_shift=optional(zeros.floor_shift),
+        **class_rows(comparison),
     )
 
 

@@ -7,9 +7,10 @@ import decimal
 import math
 from typing import TypeGuard
 
-from bnrobust.results.common import Measures, Vector
+from bnrobust.results.common import USELESS_BOUND, Measures, Vector
 
 UNKNOWN = "unknown"
+NO_BOUND = "no useful bound"
 _HUGE = 1e13
 """From here on, a figure is given with an exponent."""
 
@@ -88,17 +89,60 @@ def fraction(value: float | None, up: bool = False) -> str:
     return ">0.99" if value >= 0.995 else short(value, up=up)
 
 
+def limits(low: float, high: float) -> str:
+    """Give what is known of a figure from 0 to 1 that is only bounded."""
+    if low > USELESS_BOUND:
+        return ">0.99"
+    if high > USELESS_BOUND:
+        return f"at least {rounded_down(low, 2)}" if low else UNKNOWN
+    top = fraction(high, up=True)
+    return f"{fraction(low)} to {top}" if low else f"at most {top}" if high else "0"
+
+
+def limits_in_points(low: float, high: float) -> str:
+    """Give the same for a column headed "points"."""
+    least = rounded_down(100 * low, 2) if low else ""
+    if high > USELESS_BOUND >= low:
+        return f"{f'at least {least}' if low else UNKNOWN} ({NO_BOUND})"
+    if math.isclose(low, high, rel_tol=1e-6, abs_tol=1e-12):
+        return short(100 * round(high, 12))
+    top = short(100 * high, up=True)
+    return f"{least} to {top}" if low else f"at most {top}"
+
+
+def lacks_bound(measures: Measures) -> bool:
+    """Tell whether a distance has neither a figure nor a useful bound."""
+    low = measures.interval[0] if measures.interval else 0.0
+    return measures.distance is None and low <= USELESS_BOUND < measures.bound
+
+
+def if_unbounded(measures: Measures) -> str:
+    """Give the sentence that must follow such a distance."""
+    return "No useful bound on it was found." if lacks_bound(measures) else ""
+
+
+def telling_distance(measures: Measures) -> float:
+    """Give the bound by which to rank a part, or if that is useless the least that it reaches."""
+    if measures.bound <= USELESS_BOUND:
+        return measures.bound
+    return measures.interval[0] if measures.interval else 0.0
+
+
+def bound(value: float, measures: Measures) -> str:
+    """Give one of the bounds on a distance. Beside a figure for that, even 1 misleads nobody."""
+    if measures.distance is None and value > USELESS_BOUND:
+        return NO_BOUND
+    return fraction(value, up=True)
+
+
 def distance(measures: Measures) -> str:
     """Give the distance, with its interval if it is sampled, or else what limits it."""
     value = measures.distance
-    if measures.interval is None:
-        return fraction(value) if is_known(value) else f"at most {fraction(measures.bound, True)}"
-    low, high = measures.interval
     if not is_known(value):
-        top = fraction(high, up=True)
-        return top if low >= 0.995 else f"{fraction(low)} to {top}"
-    if measures.basis == "exact":
+        return limits(*measures.interval or (0.0, measures.bound))
+    if measures.interval is None or measures.basis == "exact":
         return fraction(value)
+    low, high = measures.interval
     if measures.basis == "estimate" and low >= 0.99:
         return ">0.99"
     width = max(high - low, 1e-6)
@@ -117,10 +161,10 @@ def records(need: int | None) -> str:
     return fixed(math.ceil(need / unit) * unit, 0)
 
 
-def rounded_down(value: float) -> str:
-    """Give three significant digits of a positive number, never above it."""
-    unit = 10.0 ** (math.floor(math.log10(value)) - 2)
-    return short(math.floor(value / unit) * unit, 3)
+def rounded_down(value: float, digits: int = 3) -> str:
+    """Give so many significant digits of a positive number, never above it."""
+    unit = 10.0 ** (math.floor(math.log10(value)) + 1 - digits)
+    return short(math.floor(value / unit) * unit, digits)
 
 
 def with_error(value: float, error: float | None) -> str:

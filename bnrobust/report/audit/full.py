@@ -57,11 +57,11 @@ def _query(number: int, query: Query) -> Section:
     own = query.quoted
     answers = queries.answers(query)
     values = [f"{queries.predictive(answer)} ({role})" for role, answer in answers.items()]
+    basis = "" if own.distance is None else f" ({own.basis}; bound {numbers.bound(own.bound, own)})"
     text = wording.sentences(
         f"For a new case it is {' and '.join(values)}." if values else "",
         queries.because(query),
-        f"The distance is {numbers.distance(own)} ({own.basis}; bound "
-        f"{numbers.fraction(own.bound, up=True)}): {own.verdict}.",
+        f"The distance is {numbers.distance(own)}{basis}: {own.verdict}.",
         own.reason,
     )
     densities = pictures.query_densities(number, query)

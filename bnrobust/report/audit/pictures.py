@@ -48,7 +48,7 @@ def _box(result: AuditResult, node: Node, blamed: bool) -> Box:
         node.name,
         node.parents,
         remark,
-        weight=size or node.bound,
+        weight=size or numbers.telling_distance(node),
         heat=min(size / about.settings.max_shift, 2) / 2,
         heavy=bool(node.matters) or blamed,
         dashed=about.gaps is not None and node.name in about.gaps.hidden,

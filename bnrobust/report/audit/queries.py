@@ -6,6 +6,7 @@ from bnrobust.report import numbers, wording
 from bnrobust.report.audit.rows import has_posterior, interval
 from bnrobust.report.document import NO_SECTION, Part, Section, Table
 from bnrobust.results.audit import AuditResult
+from bnrobust.results.common import USELESS_BOUND
 from bnrobust.results.queries import Answer, Blame, ClassRange, Decision, Query
 from bnrobust.support.phrases import conditional, counted, listing
 
@@ -69,6 +70,8 @@ def _mean_and_interval(answer: Answer | None) -> str:
 
 
 def _class_range(found: ClassRange) -> str:
+    if found.basis == "bound" and found.mean[1] - found.mean[0] > USELESS_BOUND:
+        return numbers.NO_BOUND
     low, high = map(numbers.percent, found.mean)
     return f"within {low} to {high}" if found.basis == "bound" else f"{low} to {high}"
 
@@ -87,6 +90,7 @@ def _first_query(query: Query, updated: bool) -> str:
     own = query.quoted
     text = [
         f"For the first, the distance is {numbers.distance(own)}: {own.verdict}.",
+        numbers.if_unbounded(own),
         because(query),
     ]
     if own.functioning and own.genuine:

@@ -51,6 +51,14 @@ def impact(row: Row) -> float:
     return row.impact or 0
 
 
+def attained_impact(row: Row) -> float:
+    """Give the impact that a member of a class is known to have, or 0."""
+    found = row.attained
+    if found is None or found.shift is None:
+        return 0.0
+    return row.reach * max(found.shift - 3 * (found.shift_error or 0), 0.0)
+
+
 def most_impact(result: AuditResult, most: int) -> list[NodeRow]:
     """Give the rows of most impact, among those known to have some."""
     moved = [(node, row) for node, row in result.rows() if impact(row) and means(row)]

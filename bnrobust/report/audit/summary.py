@@ -19,6 +19,7 @@ from bnrobust.report.conflict import conflict_line
 from bnrobust.report.document import NO_SECTION, Section, Summary
 from bnrobust.report.terms import terms
 from bnrobust.results.audit import AuditResult, Prediction
+from bnrobust.results.common import USELESS_BOUND
 from bnrobust.support.phrases import counted
 from bnrobust.support.targets import left_open
 
@@ -156,9 +157,12 @@ def _worst(found: Prediction | None) -> str:
     )
     if found.genuine is None:
         low, high = found.shift_limits
-        most = f"at most {numbers.points(high, up=True)}"
-        reach = f"at least {numbers.rounded_down(100 * low)} points and {most}" if low else most
-        return f"The worst is {name}, {first}: it can move by {reach}." if low or high < 1 else ""
+        limits = [f"at least {numbers.rounded_down(100 * low)} points"] if low else []
+        if high <= USELESS_BOUND:
+            limits.append(f"at most {numbers.points(high, up=True)}")
+        if not limits:
+            return "No useful bound was found on how far."
+        return f"The worst is {name}, {first}: it can move by {' and '.join(limits)}."
     error = f" (standard error {numbers.points(found.shift_error)})" if found.shift_error else ""
     return f"The worst is {name}: {first} functioning, {second} genuine{error}."
 
@@ -212,12 +216,16 @@ def apart(result: AuditResult) -> Section:
     if skipped := flagged(result, "not_compared"):
         counts.append(f"{len(skipped):,} not compared")
     basis = _BASES[network.basis]
-    if network.basis == "bound" and network.interval and network.largest_k is None:
+    if network.largest_k is not None:
+        basis = "the greatest in the class"
+    elif network.basis == "bound" and network.interval:
         basis = "not estimated, but at least that of its parts"
-    text = (
+    text = wording.sentences(
         f"The distance over the whole network is {numbers.distance(network)} "
         f"({basis}; 0 is the same, 1 is disjoint): {network.verdict} at tolerance "
-        f"{about.settings.tolerance:g}. Rows: {', '.join(counts) or 'none'}."
+        f"{about.settings.tolerance:g}.",
+        numbers.if_unbounded(network),
+        f"Rows: {', '.join(counts) or 'none'}.",
     )
     compared = "posteriors" if has_posterior(result) else "priors"
     return Section(f"How far apart are the {compared}? This is the stricter test.", [text])

@@ -1,10 +1,10 @@
 """The long tables of an audit's report."""
 
 from bnrobust.report import numbers, wording
-from bnrobust.report.audit.rows import impact, records_in, worst_given_finding
+from bnrobust.report.audit.rows import attained_impact, impact, records_in, worst_given_finding
 from bnrobust.report.document import Entry, Table
 from bnrobust.results.audit import AuditResult, Node, Row
-from bnrobust.results.common import Measures
+from bnrobust.results.common import USELESS_BOUND, Measures
 from bnrobust.support.phrases import as_given
 
 COLUMNS = tuple(dict.fromkeys(["node", "given", "states", *Row.model_fields]))
@@ -24,8 +24,8 @@ def frame_rows(result: AuditResult) -> list[Entry]:
 def _measures(measures: Measures) -> tuple[str, ...]:
     return (
         numbers.distance(measures),
-        numbers.fraction(measures.bound, up=True),
-        numbers.fraction(measures.ldr_bound, up=True),
+        numbers.bound(measures.bound, measures),
+        numbers.bound(measures.ldr_bound, measures),
         numbers.short(measures.separation),
     )
 
@@ -44,9 +44,11 @@ def row_table(result: AuditResult) -> Table:
             numbers.percent(row.reach, row.reach_error),
             _impact(row),
             numbers.distance(row),
-            numbers.fraction(row.bound, up=True),
+            numbers.bound(row.bound, row),
         )
-        for node, row in sorted(result.rows(), key=lambda pair: -impact(pair[1]))
+        for node, row in sorted(
+            result.rows(), key=lambda pair: -(impact(pair[1]) or attained_impact(pair[1]))
+        )
     ]
     return Table(names + figures, lines, text_columns=len(names), by_node=True)
 
@@ -59,6 +61,11 @@ def _verdict(node: Node, row: Row) -> str:
 
 
 def _impact(row: Row) -> str:
+    if row.shift_bound is not None:
+        # A bound that leaves nearly every row possible is worth giving only if it decides.
+        anything = row.shift_bound > 0.9 * (1 - min(row.functioning_mean or [0.0]))
+        most = 1.0 if anything and row.matters is None else row.reach * row.shift_bound
+        return numbers.limits_in_points(attained_impact(row), most)
     if row.impact is None:
         return numbers.UNKNOWN
     error = (row.aligned or row).shift_error or 0
@@ -84,9 +91,11 @@ def _worst_given_finding(node: Node) -> tuple[str, str]:
     worst = worst_given_finding(node)
     if worst is None:
         return "", ""
+    low, high = worst.shift_limits
     name = wording.cell(worst.node, worst.state, worst.given)
     if worst.shift is None:
-        return name, f"at most {numbers.short(100 * worst.shift_limits[1], up=True)}"
+        # A prediction is not the worst for having the emptiest bound.
+        return name if low or high <= USELESS_BOUND else "", numbers.limits_in_points(low, high)
     return name, numbers.in_points(worst.shift, worst.shift_error)
 
 

@@ -48,7 +48,7 @@ def test_an_exact_row_decides_a_network_whose_sampling_fell_short(falls_short, t
         assert result.network.interval == pytest.approx((exact, 1))
         result.write(tmp_path / "r.html")
         for text in (str(result), (tmp_path / "r.html").read_text()):
-            assert "whole network is 0.94 to 1" in " ".join(text.split())
+            assert "whole network is at least 0.94" in " ".join(text.split())
 
 
 def test_exact_rows_decide_it_together_where_none_would_alone(falls_short, write):
@@ -68,7 +68,8 @@ def test_exact_rows_decide_it_together_where_none_would_alone(falls_short, write
     assert result.network.interval[0] == pytest.approx(together, abs=1e-4)
 
 
-def test_a_member_of_a_class_that_moves_one_row_moves_the_network():
+def test_a_member_of_a_class_that_moves_one_row_moves_the_network(falls_short):
+    falls_short("unconverged")
     result = bnrobust.audit(
         UNDECIDED[0],
         pd.DataFrame({"X": ["y", "n"]}),

@@ -82,13 +82,12 @@ def _add_sampled(
     """Fill in the rows that gaps touch."""
     layout = members.layout
     rows = changes.posterior.sample.sampler.rows
-    cells = changes.posterior.cells
     unsettled = layout.any(varies)[rows]
     for step in _STEPS:
         for direction in directions:
             furthest = members.furthest(direction, _LEAST_SAMPLED_SHARE, step)
             beta = np.where(varies, furthest, members.alpha)
-            distances, shifts = changes.figures((beta - members.alpha)[cells])
+            distances, shifts = changes.figures(beta)
             _keep_greater(found.shift, rows, shifts)
             further = layout.cells_of(_keep_greater(found.distance, rows, distances))
             found.member[further] = beta[further]

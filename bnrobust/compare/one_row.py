@@ -32,7 +32,7 @@ class Figures(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class OneRowChanges:
-    """Its arrays cover only the sampled rows and cells."""
+    """The figures cover only the sampled rows."""
 
     posterior: Augmented
     seed: int
@@ -78,14 +78,16 @@ class OneRowChanges:
         agreement = (self._parameters + self._completions) @ reference[orders.argsort(axis=1)].T
         return orders[agreement.argmax(axis=-1)]
 
-    def figures(self, delta: Floats) -> tuple[Figures, Figures]:
-        """Each row's distance and shift, if its own pseudo-counts alone change by δ."""
-        changed = log_beta(self._layout, self._parameters + delta, self._completions)
-        log_weights = changed - self._log_beta
+    def figures(self, beta: Floats) -> tuple[Figures, Figures]:
+        """Each row's distance and shift, if it alone takes its pseudo-counts from β."""
+        posterior = self.posterior
+        delta = (beta - posterior.prior.counts)[posterior.cells]
+        changed = (beta + posterior.data.informative_counts)[posterior.cells]
+        log_weights = log_beta(self._layout, changed, self._completions) - self._log_beta
         weights = special.softmax(log_weights, axis=(0, 1))
         effective = 1 / (weights**2).sum(axis=(0, 1))
         trusted = effective >= _LEAST_EFFECTIVE_SHARE * weights[..., 0].size
-        found = np.array([self._distance(delta, log_weights), self._shift(delta, log_weights)])
+        found = np.array([self._distance(delta, log_weights), self._shift(changed, log_weights)])
         distance, shift = np.where(trusted, found, np.nan)
         return Figures(*distance), Figures(*shift)
 
@@ -111,16 +113,17 @@ class OneRowChanges:
         parameters = np.take_along_axis(self._parameters + self._completions, self._orders, -1)
         return parameters, self._layout.normalise(parameters).mean(axis=1)
 
-    def _shift(self, delta: Floats, log_weights: Floats) -> Figures:
+    def _shift(self, changed: Floats, log_weights: Floats) -> Figures:
         layout = self._layout
         row_of = layout.row_of
         if self._orders is None:
             return Figures(*np.full((2, layout.rows), np.nan))
         parameters, before = self._aligned
         # Where a row has traded places with another, the change went with it.
-        own = delta[self._orders] * (row_of[self._orders] == row_of)
+        own = np.take_along_axis(changed + self._completions, self._orders, -1)
+        parameters = np.where(row_of[self._orders] == row_of, own, parameters)
         weights = special.softmax(log_weights, axis=1)[..., row_of]
-        after = (weights * layout.normalise(parameters + own)).sum(axis=1)
+        after = (weights * layout.normalise(parameters)).sum(axis=1)
         shares = special.softmax(special.logsumexp(log_weights, axis=1), axis=0)[:, row_of]
         move = (shares * after).sum(axis=0) - before.mean(axis=0)
         in_batches = layout.sum(np.sign(move) * (after - before)) / 2

@@ -98,7 +98,7 @@ def divergence_over_completions(members: Members, gaps: OpenCounts) -> Floats:
 def _divergence(a: Floats, delta: Floats) -> Floats:
     """δ(ψ(a + δ) − ψ(a)): the term of J for a parameter that moves from a to a + δ."""
     a, delta = np.broadcast_arrays(a, delta)
-    term = delta * digamma_rise(a, np.maximum(a + delta, 1e-300), delta)
+    term = delta * digamma_rise(a, np.maximum(a + delta, 1e-200), delta)
     return np.where(a + delta > 0, np.minimum(term, _HUGE), _HUGE)
 
 

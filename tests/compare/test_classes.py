@@ -309,6 +309,15 @@ def test_odds_of_one_move_nothing_and_still_have_a_largest_k():
     assert 1 < rows[0].largest_k == rows[1].largest_k < 1e6
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("form", ["odds:1e50", "idm:1e-100", "idm:1e10"])
+@pytest.mark.parametrize("first", ["uniform:1e-100", "uniform:1e10"])
+def test_the_ends_of_the_allowed_sizes_never_look_robust(write, form, first):
+    result = bnrobust.audit(write("n.bif", AB), GAPS[:2], functioning=first, genuine=form)
+    # Each of these rows has an unseen cell.
+    assert {row.bound for row in result.node("B").rows} == {1}
+
+
 def test_idm_says_where_it_allows_anything(write):
     complete = DATA[DATA.A == "a0"]
     result = bnrobust.audit(write("n.bif", AB), complete, count_column="n", genuine="idm:2")

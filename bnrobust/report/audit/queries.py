@@ -7,6 +7,7 @@ from bnrobust.report.audit.rows import has_posterior, interval
 from bnrobust.report.audit.worst_cases import contrast_table
 from bnrobust.report.document import NO_SECTION, Part, Section, Table
 from bnrobust.results.audit import AuditResult
+from bnrobust.results.common import USELESS_BOUND
 from bnrobust.results.queries import Answer, Blame, ClassRange, Decision, Query
 from bnrobust.support.phrases import conditional, counted, listing
 
@@ -92,6 +93,8 @@ def _mean_and_interval(answer: Answer | None) -> str:
 
 
 def _class_range(found: ClassRange) -> str:
+    if found.basis == "bound" and found.mean[1] - found.mean[0] > USELESS_BOUND:
+        return numbers.NO_BOUND
     low, high = map(numbers.percent, found.mean)
     if found.mean[1] - found.mean[0] > 0.999:
         return "no useful bound"
@@ -112,6 +115,7 @@ def _first_query(query: Query, updated: bool) -> str:
     own = query.quoted
     text = [
         f"For the first, the distance is {numbers.distance(own)}: {own.verdict}.",
+        numbers.if_unbounded(own),
         because(query),
     ]
     if own.functioning and own.genuine:

@@ -31,6 +31,9 @@ CHANGED = {
 # Figures that now allow for truths drawn from the priors, and for the ends of a query's interval.
 _NEEDS = ("records_needed", "records_until_settled")
 REPLANNED = {
+    # The search for a breakdown, and for a class's range, is that of the worst case.
+    "audit": [("queries", "breakdown", key) for key in ("change", "reached", "rows")],
+    "audit-class": [("queries", "range", key) for key in ("mean", "predictive", "reached")],
     "audit-starter": [("queries", "forecast", key) for key in _NEEDS],
     "plan": [
         ("truths",),
@@ -42,6 +45,8 @@ REPLANNED = {
 def forget(found, key, *within):
     """Remove a key from a result, in every entry of each list on the way."""
     for entry in found if isinstance(found, list) else [found]:
+        if entry is None:
+            continue
         if within:
             forget(entry[key], *within)
         else:

@@ -7,7 +7,10 @@ from bnrobust.support.settings import Frozen
 
 
 class ExtremeRow(Frozen):
-    """A row's prior mean under the functioning prior, and in the members at the two ends."""
+    """A row's prior mean under the functioning prior, and in the members at the two ends.
+
+    For a prior that is not Dirichlet they are its centre, such as the table of a logistic prior.
+    """
 
     node: str
     given: dict[str, str]

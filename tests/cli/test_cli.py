@@ -82,7 +82,8 @@ def test_the_summary_of_a_thousand_nodes_is_one_screen(write):
     assert len(str(bnrobust.audit(network, records)).splitlines()) <= 40
 
 
-def test_with_no_records_zeros_lead():
-    titles = [s.title for s in bnrobust.audit(MODELS / "pumps" / "pumps.bif").summary().sections]
+def test_with_no_records_and_a_genuine_prior_zeros_lead():
+    result = bnrobust.audit(MODELS / "pumps" / "pumps.bif", genuine="uniform")
+    titles = [section.title for section in result.summary().sections]
     assert titles[0] == "Zeros"
     assert titles[1].startswith("Where most?")

@@ -66,7 +66,7 @@ def test_setting_a_node_is_not_seeing_it(write):
     assert [c.functioning.predictive for c in result.contrasts] == pytest.approx([0.38, -0.1])
     assert [q.functioning.predictive for q in result.queries] == pytest.approx([0.5, 0.875])
     assert result.queries[1].query == "U=y | do(A=y), Y=y"
-    assert {row.node for row in result.contrasts[1].worst_case.rows} == {"Y"}
+    assert {row.node for row in result.contrasts[1].worst_case.rows} == {"U", "Y"}
     assert any("causal" in note for note in result.provenance.notes)
 
 
@@ -246,7 +246,7 @@ def test_other_verbs_take_contrasts_and_interventions(write):
 @pytest.mark.parametrize("form", ["odds:2", "within:0.5", "idm:3"])
 @pytest.mark.slow
 def test_with_gaps_members_attain_the_range_and_it_is_nearly_the_whole(write, form):
-    """Only the leak from B's rows moves A=a0 far, and reweighting cannot reach the wider classes."""
+    """B's priors leak into A=a0, and reweighting cannot reach the wider classes."""
     path = write("n.bif", AB)
     data = pd.DataFrame({"A": ["a1", *[None] * 8], "B": ["b1", *["b0"] * 3, *["b1"] * 5]})
     result = bnrobust.audit(path, data, queries=["A=a0"], genuine=form)
@@ -264,7 +264,9 @@ def test_with_gaps_members_attain_the_range_and_it_is_nearly_the_whole(write, fo
     strength = 3 if form == "idm:3" else 10
     values = [exact.means(strength * own)[0][0] for own in means]
     assert worst.certified is None
-    assert np.ptp(worst.attained) == pytest.approx(np.ptp(values), rel=0.1)
+    # Sampled members stop short of the pseudo-counts of 0 at which idm has its corners.
+    least = 0.7 if form == "idm:3" else 0.9
+    assert least < np.ptp(worst.attained) / np.ptp(values) < 1.1
 
 
 @pytest.mark.slow

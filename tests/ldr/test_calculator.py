@@ -297,7 +297,7 @@ def modules_after(statement):
 def test_importing_it_leaves_the_rest_of_the_package_alone():
     modules = modules_after("from bnrobust.ldr import distances")
     rooms = {name.split(".")[1] for name in modules if name.startswith("bnrobust.")}
-    assert rooms == {"ldr", "support", "version"}
+    assert rooms == {"ldr", "support"}
     assert not {"numba", "pandas", "polars", "pydantic", "networkx"} & modules
 
 

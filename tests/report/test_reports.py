@@ -187,7 +187,8 @@ def test_choosing_sorting_and_searching(visit):
 
 def test_a_large_network_shows_its_neighbourhoods(visit):
     result = bnrobust.audit(
-        to_pgmpy(random_network(np.random.default_rng(0), nodes=90, most_states=2, most_parents=2))
+        to_pgmpy(random_network(np.random.default_rng(0), nodes=90, most_states=2, most_parents=2)),
+        genuine="uniform",
     )
     page = visit(result.to_html())
     assert 20 < page.locator("#network [role=button]").count() <= 44

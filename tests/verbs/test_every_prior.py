@@ -99,7 +99,8 @@ def odds_factors(rows, key):
 @each(*ONE_OF_EACH_KIND)
 @pytest.mark.parametrize("kind", KINDS)
 def test_contrasts_worst_cases_and_conclusions(study, reported, name, kind):
-    queries = [{"query": QUERY, "threshold": 0.8}, CONTRAST]
+    threshold = summaries(name, kind).predictive + 0.06
+    queries = [{"query": QUERY, "threshold": threshold}, CONTRAST]
     result = bnrobust.audit(
         study, records(kind), functioning=name, genuine="uniform", queries=queries
     )
@@ -125,10 +126,10 @@ def test_contrasts_worst_cases_and_conclusions(study, reported, name, kind):
     assert (worst.certified is None) == (kind == "gaps" or name not in ("elicited:10", "log_pool"))
 
     found = next(one for one in result.conclusions if one.kind == "threshold")
-    assert found.compared == (result.queries[0].functioning.predictive, 0.8)
+    assert found.compared == (result.queries[0].functioning.predictive, threshold)
     assert found.breaks_at < found.alone.breaks_at
     factors = odds_factors([found.alone], "broken")
-    assert Posterior(name, kind, odds=factors).predictive == pytest.approx(0.8, abs=0.015)
+    assert Posterior(name, kind, odds=factors).predictive == pytest.approx(threshold, abs=0.012)
 
 
 @each(*SINGLE, "density")

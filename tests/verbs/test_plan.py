@@ -263,7 +263,7 @@ def test_extra_arcs_cost_records(command):
 
 
 def test_an_audit_without_records_gives_the_need():
-    result = bnrobust.audit(FROGS, queries=[QUERY])
+    result = bnrobust.audit(FROGS, genuine="uniform", queries=[QUERY])
     assert result.nodes[5].rows[1].forecast.records_needed == pytest.approx(
         frogs_plan(0.0).nodes[5].rows[1].records_needed, rel=0.25
     )

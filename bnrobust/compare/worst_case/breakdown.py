@@ -62,8 +62,10 @@ def breakdown(search: Search, state: int, threshold: float) -> Breakdown:
         own = np.zeros(len(counts))
         own[quantity.cells] = changed(scale) - before
         if isinstance(prior, DirichletPrior):
-            return sampled.members.value(Member(replace(prior, counts=prior.counts + own)), aim)
-        return sampled.members.value(Member(prior, own), aim)
+            return sampled.members.under(Member(replace(prior, counts=prior.counts + own))).value(
+                aim
+            )
+        return sampled.members.under(Member(prior, own)).value(aim)
 
     after = changed(1.0)
     reached = now

@@ -1,8 +1,7 @@
-"""The search where the predictive value is the fitted network's: independent rows, and no gaps."""
+"""The search where the predictive value is the fitted network's: rows that are conjugate."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,13 +17,10 @@ from bnrobust.inference.extremes.witnesses import (
     least_size,
 )
 from bnrobust.priors.base import PriorClass
-from bnrobust.priors.dirichlet import DirichletPrior
 from bnrobust.results.common import Basis
 from bnrobust.results.worst_case import AtFactor
 from bnrobust.support import limits
 from bnrobust.support.arrays import Floats, Ints
-
-Certificate = TypeVar("Certificate")
 
 _TOO_LARGE = (
     f"A certificate needs tables of more than {limits.CERTIFICATE_ENTRIES:,} entries, so a member "
@@ -47,7 +43,7 @@ class Fitted(Search):
 
     @property
     def basis(self) -> Basis:
-        return "exact" if isinstance(self.first.prior, DirichletPrior) else "estimate"
+        return "exact"
 
     @cached_property
     def _theta(self) -> Floats:
@@ -59,15 +55,8 @@ class Fitted(Search):
     def extent(self, aim: Floats, members: PriorClass) -> Extent:
         rows = self.rows_of(members)
         attained, certified = value_range(self.quantity, aim, rows, self.seed, self.work)
-        return Extent(
-            attained.values, 0.0, rows.corner(attained.sides), *self._only_exact(certified)
-        )
-
-    def _only_exact(self, certified: Certificate | None) -> tuple[Certificate | None, str | None]:
-        """The certificate, or the reason why there is none."""
-        if self.basis != "exact":
-            return None, self.NOT_CONJUGATE
-        return certified, _TOO_LARGE if certified is None else None
+        reason = _TOO_LARGE if certified is None else None
+        return Extent(attained.values, 0.0, rows.corner(attained.sides), certified, reason)
 
     def breaking(self, aims: Floats, level: float) -> Breaking:
         quantity = self.quantity
@@ -88,7 +77,7 @@ class Fitted(Search):
         by_factor = found.values.reshape(2, -1, len(factors))[:, drawn.sum()]
         high, low = np.maximum.accumulate(by_factor, axis=1)
         curve = [AtFactor(factor=k, low=-a, high=b) for k, a, b in zip(factors, low, high)]
-        return Breaking(witness, 0.0, alone, *self._only_exact(held), curve)
+        return Breaking(witness, 0.0, alone, held, _TOO_LARGE if held is None else None, curve)
 
     def witness(self, aims: Floats, level: float, rows_at: RowsAt, sizes: Floats) -> Witness | None:
         """The least witness found in a class, with no certificate."""

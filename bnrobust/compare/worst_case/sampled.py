@@ -7,11 +7,12 @@ that cell. Members are taken where that points, and what they answer is then fou
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from bnrobust.compare.queries.distributions import Figure
-from bnrobust.compare.worst_case.members import Member, Members
+from bnrobust.compare.worst_case.members import Drawn, Member, Members
 from bnrobust.compare.worst_case.search import FACTORS, Breaking, Extent, Search, Unconfirmed
 from bnrobust.inference.extremes.quantity import signed_sum
 from bnrobust.inference.extremes.rows import RowSets
@@ -24,11 +25,27 @@ from bnrobust.support import limits
 from bnrobust.support.arrays import Floats, Ints
 from bnrobust.support.errors import InputError
 
+_UNCERTIFIED = (
+    "Only a Dirichlet prior with complete records can be certified, so a prior that goes further "
+    "may exist."
+)
 _TRIALS = 7
 _RIVALS = 2
+_CLIMBS = 2
+# Another member is sampled only if it promises this share of the rise so far.
+_WORTHWHILE = 0.02
 # Chains stick where a pseudo-count is all but 0, so a class's corners are not quite gone into.
 _LEAST_SHARE = 0.02
 _FINE_FACTORS = np.geomspace(1, limits.ODDS_FACTOR, 61)
+
+
+class _Reached(NamedTuple):
+    """A member, by its weights and the derivatives that chose them."""
+
+    value: Figure
+    weights: Floats
+    derivatives: Floats
+    drawn: Drawn
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +61,7 @@ class Sampled(Search):
         return "estimate"
 
     def sides_now(self) -> Floats:
-        return self.members.sides_now()
+        return self.members.functioning.sides()
 
     def _derivatives(self, aim: Floats) -> Floats:
         """By each pseudo-count. In a row where draws show nothing, the fitted network's stand."""
@@ -57,9 +74,36 @@ class Sampled(Search):
         strength = layout.total(self.alpha[own] + moments.counts[quantity.cells])
         fitted = np.zeros(len(self.cells))
         fitted[own] = (slopes - layout.total(theta * slopes)) / strength
-        drawn = self.members.derivatives(aim)
-        found = np.where(self.layout.total(drawn != 0) > 0, drawn, fitted)
+        return self._steered(fitted, self.members.functioning, aim)
+
+    def _steered(self, derivatives: Floats, drawn: Drawn, aim: Floats) -> Floats:
+        """The derivatives, with those of the draws in each row where they show anything."""
+        own = drawn.derivatives(aim, self.cells)
+        found = np.where(self.layout.total(own != 0) > 0, own, derivatives)
         return found * self.judged * (self.alpha + self.counts > 0)
+
+    def _climbed(self, aim: Floats, rows: RowSets, derivatives: Floats) -> _Reached:
+        """The steepest member, and then the steepest from there, while that promises a gain."""
+        best = self._steepest(aim, rows, derivatives)
+        for _ in range(_CLIMBS):
+            steered = self._steered(best.derivatives, best.drawn, aim)
+            counts = rows.pseudo_counts(rows.corner(_sides(rows, steered[:, None])))
+            promise = steered @ (counts - rows.pseudo_counts(best.weights))[:, 0]
+            if promise <= best.value.error + _WORTHWHILE * (best.value.value - self._now(aim)):
+                break
+            try:
+                found = self._steepest(aim, rows, steered)
+            except Unconfirmed:
+                break
+            if found.value.value <= best.value.value:
+                break
+            best = found
+        return best
+
+    def _steepest(self, aim: Floats, rows: RowSets, derivatives: Floats) -> _Reached:
+        weights = rows.corner(_sides(rows, derivatives[:, None]))
+        drawn = self.members.under(self._member(rows, weights))
+        return _Reached(drawn.value(aim), weights, derivatives, drawn)
 
     def _member(self, rows: RowSets, weights: Floats) -> Member:
         prior = self.first.prior
@@ -78,28 +122,27 @@ class Sampled(Search):
     def extent(self, aim: Floats, members: PriorClass) -> Extent:
         rows = self.rows_of(members)
         rows = replace(rows, low=np.maximum(rows.low, _LEAST_SHARE * rows.centre))
-        steepest = self._derivatives(aim)[:, None] * [-1, 1]
-        weights = rows.corner(_sides(rows, steepest))
-        ends = [self.members.value(self._member(rows, own), aim) for own in np.hsplit(weights, 2)]
-        values = np.array([end.value for end in ends])
+        ends = [self._climbed(way * aim, rows, way * self._derivatives(aim)) for way in (-1, 1)]
+        values = np.array([-ends[0].value.value, ends[1].value.value])
         order = values.argsort(kind="stable")
-        error = max(end.error for end in ends)
-        return Extent(values[order], error, weights[:, order], None, self.NOT_CONJUGATE)
+        weights = np.hstack([end.weights for end in ends])
+        error = max(end.value.error for end in ends)
+        return Extent(values[order], error, weights[:, order], None, _UNCERTIFIED)
 
     def effects(self, aim: Floats, rows: RowSets, weights: Floats) -> Floats:
         change = rows.pseudo_counts(weights)[:, 0] - self.alpha
         return self.layout.sum(self._derivatives(aim) * change)
 
     def breaking(self, aims: Floats, level: float) -> Breaking:
-        tried = [self._witness(aim, level, self.odds) for aim in aims.T[:_RIVALS, :, None]]
+        tried = [self._least_witness(aim, level) for aim in aims.T[:_RIVALS, :, None]]
         found = [one for one in tried if one]
         if not found:
-            return Breaking(None, 0.0, None, None, self.NOT_CONJUGATE, self._curve(aims[:, :1]))
+            return Breaking(None, 0.0, None, None, _UNCERTIFIED, self._curve(aims[:, :1]))
         witness, error = min(found, key=lambda one: one[0].size)
         alone = self._alone(witness.aim, level)
         if alone and alone.size < witness.size:
             witness = alone
-        return Breaking(witness, error, alone, None, self.NOT_CONJUGATE, self._curve(witness.aim))
+        return Breaking(witness, error, alone, None, _UNCERTIFIED, self._curve(witness.aim))
 
     def _now(self, aim: Floats) -> float:
         return float(signed_sum(self.sides_now()) @ aim[:, 0])
@@ -108,22 +151,39 @@ class Sampled(Search):
         slopes = self._derivatives(aim) * self.layout.total(self.alpha)
         factors, could = self.factors_alone(slopes, level - self._now(aim))
         row = int(np.lexsort((-could, factors))[0])
-        found = self._witness(aim, level, partial(self.only, row))
+        found = self._witness(aim, level, partial(self.only, row), self._derivatives(aim))
         if found is None:
             return None
         return found[0]._replace(sides=found[0].sides * (self.layout.row_of == row)[:, None])
 
-    def _witness(self, aim: Floats, level: float, rows_at: RowsAt) -> tuple[Witness, float] | None:
+    def _least_witness(self, aim: Floats, level: float) -> tuple[Witness, float] | None:
+        """A witness where the derivatives point, and then one where they point from there."""
+        derivatives = self._derivatives(aim)
+        found = self._witness(aim, level, self.odds, derivatives)
+        rows = self.odds(np.array([found[0].size if found else limits.ODDS_FACTOR]))
+        try:
+            steered = self._climbed(aim, rows, derivatives).derivatives
+            again = (
+                None if steered is derivatives else self._witness(aim, level, self.odds, steered)
+            )
+        except Unconfirmed:
+            if found is None:
+                raise
+            return found
+        return min(filter(None, (found, again)), key=lambda one: one[0].size, default=None)
+
+    def _witness(
+        self, aim: Floats, level: float, rows_at: RowsAt, derivatives: Floats
+    ) -> tuple[Witness, float] | None:
         """The factor at which the steepest members reach the level, and its standard error."""
-        derivatives = self._derivatives(aim)[:, None]
 
         def steepest(sizes: Floats) -> tuple[RowSets, Floats]:
             rows = rows_at(sizes)
-            return rows, rows.corner(_sides(rows, np.tile(derivatives, len(sizes))))
+            return rows, rows.corner(_sides(rows, np.tile(derivatives[:, None], len(sizes))))
 
         # The search runs over the first-order rise, in which the true one is nearly a line.
         rows, weights = steepest(_FINE_FACTORS)
-        rises = derivatives[:, 0] @ (rows.pseudo_counts(weights) - self.alpha[:, None])
+        rises = derivatives @ (rows.pseudo_counts(weights) - self.alpha[:, None])
         if rises[-1] <= 0:
             return None
 
@@ -131,7 +191,7 @@ class Sampled(Search):
             return np.exp(np.interp([rise], rises, np.log(_FINE_FACTORS)))
 
         def value_at(rise: float) -> Figure:
-            return self.members.value(self._member(*steepest(size_of(rise))), aim)
+            return self._steepest(aim, rows_at(size_of(rise)), derivatives).value
 
         now = self._now(aim)
         found = crossing(value_at, now, level, level - now, rises[-1])
@@ -143,19 +203,21 @@ class Sampled(Search):
         return Witness(float(size[0]), aim, rows.sides_of(weights)), error / 2
 
     def _curve(self, aim: Floats) -> list[AtFactor]:
-        """The range at each factor, for as far as the functioning draws can be reweighted."""
+        """The range at each factor, for as far as it can be had without sampling again."""
         steepest = self._derivatives(aim)[:, None] * [-1, 1]
         curve = []
         for factor in FACTORS:
             rows = self.odds(np.array([factor]))
             both = np.hsplit(rows.corner(_sides(rows, steepest)), 2)
             try:
-                low, high = (self.members.reweighted(self._member(rows, w), aim) for w in both)
+                low, high = (self.members.cheaply(self._member(rows, w)) for w in both)
             except Unconfirmed:
                 break
             if low is None or high is None:
                 break
-            curve.append(AtFactor(factor=factor, low=low.value, high=high.value))
+            curve.append(
+                AtFactor(factor=factor, low=low.value(aim).value, high=high.value(aim).value)
+            )
         return curve
 
 

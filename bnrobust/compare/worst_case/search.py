@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from bnrobust.inference.extremes.witnesses import Witness
 from bnrobust.ldr.layout import Layout
 from bnrobust.posterior.base import Posterior
 from bnrobust.priors.base import PriorClass
-from bnrobust.priors.dirichlet import DirichletPrior
 from bnrobust.priors.odds import odds_rows
 from bnrobust.results.common import Basis
 from bnrobust.results.worst_case import AtFactor
@@ -61,11 +60,6 @@ class Search(ABC):
     first: Posterior
     seed: int
 
-    NOT_CONJUGATE: ClassVar[str] = (
-        "Only a Dirichlet prior with complete records can be certified, so a member that goes "
-        "further may exist."
-    )
-
     @property
     @abstractmethod
     def rows(self) -> Ints:
@@ -101,12 +95,8 @@ class Search(ABC):
 
     @cached_property
     def alpha(self) -> Floats:
-        """The prior's pseudo-counts, or those of a Dirichlet with its mean and like strength."""
-        prior = self.first.prior
-        if isinstance(prior, DirichletPrior):
-            return prior.counts[self.cells]
-        strength = self.layout.total(prior.stand_in(self.first.data.informative_counts)[self.cells])
-        return strength * self.layout.normalise(prior.mean()[self.cells])
+        """The prior's pseudo-counts, or those of the Dirichlet that is most like it."""
+        return self.first.prior.stand_in(0 * self.first.data.counts)[self.cells]
 
     @cached_property
     def counts(self) -> Floats:

@@ -19,6 +19,8 @@ Claim = Callable[[Floats], tuple[RowSets, Floats]]
 # Work is counted in table entries. One step of a pass takes as long as this many, however small.
 _STEP = 1500
 _ENTRIES_AT_ONCE = 400_000
+# A bound that is nearer to 0 may have lost its positive terms.
+_UNDERFLOW = 1e-280
 _FIRST_MARKS = (np.array([0, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.6, 0.95, 1]), np.linspace(0, 1, 5))
 _LATER_MARKS = (np.linspace(0, 1, 3),)
 
@@ -116,7 +118,7 @@ class Branching:
         for shares in rounds:
             marks = unsafe + shares[:, None] * (self._safe[parts[still]] - unsafe)
             excess = self._excess(parts[still], marks)
-            holds = excess < 0
+            holds = excess < -_UNDERFLOW
             holds[-1] = True
             first = holds.argmax(axis=0)
             self._safe[parts[still]] = marks[first, np.arange(len(still))]
@@ -126,9 +128,9 @@ class Branching:
             still = still[open_]
             unsafe = marks[first[open_] - 1, open_]
             over = excess[first[open_] - 1, open_]
-            under = np.minimum(excess[first[open_], open_], -1e-300)
+            under = np.minimum(excess[first[open_], open_], -2 * _UNDERFLOW)
         # The bound is convex in the level, so there the mark at which its chord crosses is safe.
-        share = np.minimum(over / (over - under) * (1 + 1e-6) + 1e-9, 1)
+        share = np.clip(over / (over - under) * (1 + 1e-6) + 1e-9, 0, 1)
         marks = unsafe + share * (self._safe[parts[still]] - unsafe)
         for some in self._batches(len(still)):
             split_on[still[some]] = self._try(parts[still[some]], marks[some])
@@ -138,7 +140,7 @@ class Branching:
         """Keep those of the marks that hold, and find the cell that is most wanted both ways."""
         excess, wishes = self._relaxation.wishes(*self._arguments(parts, marks))
         self.work += 2 * self._pass_cost(len(parts))
-        self._safe[parts] = np.where(excess < 0, marks, self._safe[parts])
+        self._safe[parts] = np.where(excess < -_UNDERFLOW, marks, self._safe[parts])
         pins = self._pins[:, parts]
         self._wanted[:, parts] = np.where(pins, pins, np.sign(wishes.high - wishes.low))
         torn = np.minimum(*wishes) + 1e-9 * np.maximum(*wishes)

@@ -91,7 +91,6 @@ class Relaxation:
         for parents in self._parents.values():
             for parent in parents:
                 children[parent] += 1
-        ready = {node for node, count in children.items() if not count}
         held = set(self._first)
         order = []
         entries = 0
@@ -102,17 +101,20 @@ class Relaxation:
             name = "" if node == SIDE else self.quantity.network.nodes[node].name
             return waits(node), added / freed, node not in self._first, name
 
-        while ready:
-            node = min(ready, key=growth)
+        growths = {node: growth(node) for node, count in children.items() if not count}
+        while growths:
+            node = min(growths, key=growths.__getitem__)
             order.append(node)
+            del growths[node]
+            changed = [] if self._parents[node] <= held else list(growths)
             held |= self._parents[node] | {node}
             entries += math.prod(self._sizes[each] for each in held)
             held.remove(node)
-            ready.remove(node)
             for parent in self._parents[node]:
                 children[parent] -= 1
                 if not children[parent]:
-                    ready.add(parent)
+                    changed.append(parent)
+            growths |= {other: growth(other) for other in changed}
         return order, entries
 
     @cached_property

@@ -99,7 +99,7 @@ def _to_questions(
         if asked.versus:
             found.contrasts += answer_contrasts(asked, comparison, worst, by_user=True)
         else:
-            nearby = list(map(Nearby, worst, _breakdowns(asked, searches)))
+            nearby = list(map(Nearby, worst, _breakdowns(asked, search)))
             found.queries += answer_queries(asked, comparison, forecasts, nearby)
         found.conclude(asked, search)
     if any(side.done for asked in questions for side in asked.sides):
@@ -140,7 +140,7 @@ def _class(pair: PriorPair) -> _Class:
     return Odds(2.0), "odds:2"
 
 
-def _breakdowns(asked: Asked, searches: Searches) -> list[Breakdown | None]:
-    if asked.threshold and (search := searches.of(asked.sides, adding=True)):
+def _breakdowns(asked: Asked, search: Search | None) -> list[Breakdown | None]:
+    if asked.threshold and search:
         return [breakdown(search, state, asked.threshold) for state in asked.states]
     return [None] * len(asked.states)

@@ -69,6 +69,10 @@ class OrderedPrior:
         of_block = grouped(self.blocks[self.layout.row_of[self.greater]], self.layout.rows)
         return (of_block @ (logs[:, greater] <= logs[:, lesser]).T).T
 
+    def holds(self, logs: Floats) -> Bools:
+        """Whether each line meets every constraint."""
+        return (logs[:, self.greater] > logs[:, self.lesser]).all(axis=1)
+
     def log_density(self, logs: Floats) -> Floats:
         return self.base.log_density(logs) + OUT_OF_ORDER * self._broken(logs)
 

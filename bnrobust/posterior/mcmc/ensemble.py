@@ -15,9 +15,10 @@ from bnrobust.ldr.layout import Layout
 from bnrobust.posterior.data import Data
 from bnrobust.posterior.labels import NO_SWAPS, Swaps, swapped
 from bnrobust.posterior.linkage import components
+from bnrobust.posterior.mcmc.moves.ordered_swap import swap_across_order
 from bnrobust.posterior.mcmc.sampler import KEPT_VALUES, Chain, Sampler, Schedule, Stretch
 from bnrobust.priors.base import Prior
-from bnrobust.priors.ordered import OUT_OF_ORDER
+from bnrobust.priors.ordered import OUT_OF_ORDER, OrderedPrior
 from bnrobust.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 _MOST_BLOCKS = 32
 _STEPS_IN_A_BLOCK = 24
+_MOST_LABELLINGS = 24
 
 
 def start_near(
@@ -65,6 +67,23 @@ class Ensemble(Sampler):
         logs = self.prior.log_draws(64, np.random.default_rng(0))
         gains = [swapped(self.prior, logs, *move)[1].max() for move in swaps.moves()]
         return swaps.only(np.array(gains) > OUT_OF_ORDER / 2)
+
+    @cached_property
+    def _labellings(self) -> Ints | None:
+        """The other labellings and their inverses, if the hidden states can swap."""
+        if not self.gaps or not self.gaps.swaps.target.size:
+            return None
+        orders = self.gaps.network_swaps.labellings(self.layout.cells, _MOST_LABELLINGS)[1:]
+        return np.vstack([orders, orders.argsort(axis=1)])
+
+    def _completed(
+        self, gaps: "Gaps", logs: Floats, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """Each line of log θ after the moves of labels and modes, and the counts that gaps add."""
+        logs, added = gaps.step(self.prior, self.exploration, logs, rng)
+        if isinstance(self.prior, OrderedPrior) and self._labellings is not None:
+            return swap_across_order(self._labellings, self.prior, gaps.counts, logs, added, rng)
+        return logs, added
 
     @property
     def _chains(self) -> int:
@@ -113,7 +132,7 @@ class Ensemble(Sampler):
             for _ in range(stride):
                 counts = self.data.counts
                 if self.gaps:
-                    logs, added = self.gaps.step(self.prior, self.exploration, logs, rng)
+                    logs, added = self._completed(self.gaps, logs, rng)
                     counts = counts + added
                 logs = self.prior.update(logs, counts, rng)
                 logs[:, network.given_cells] = given

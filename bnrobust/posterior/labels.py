@@ -1,7 +1,7 @@
 """The states of a node that is never observed can trade places. This finds how, and undoes it."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from bnrobust.ldr.layout import Layout
 from bnrobust.model.network import Network
 from bnrobust.priors.base import Prior
+from bnrobust.priors.ordered import OrderedPrior
 from bnrobust.support.arrays import Bools, Floats, Ints
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ CROSSING = 0.01
 _MOST_STATES_FOR_ALL_PAIRS = 12
 _MOST_STATES_TO_SEARCH = 7
 _MOST_TRIES = 5000
+_MOST_LABELLINGS = 120
 _ROUNDS = 5
 
 
@@ -175,17 +177,33 @@ class Alignment:
         return self.relabelled.mean(axis=0)
 
 
-def relabel(moves: list[tuple[Ints, Ints]], draws: Floats, reference: Floats) -> None:
-    """Swap each draw in place, for as long as that makes it agree better with a reference θ."""
-    log_reference = np.log(np.maximum(reference, 1e-300))
+def swap_greedily(
+    moves: list[tuple[Ints, Ints]],
+    lines: Floats | Ints,
+    improves: Callable[[Ints, Ints], Bools],
+) -> None:
+    """Swap the cells of each line in place, for as long as some swap improves it.
+
+    `improves` says which lines would gain, given a swap's target and source cells.
+    """
     changed = True
     while changed:
         changed = False
         for target, source in moves:
-            gain = draws[:, target] @ (log_reference[source] - log_reference[target])
-            better = np.flatnonzero(gain > 1e-9 * draws[0].sum())[:, None]
-            draws[better, target] = draws[better, source]
+            better = np.flatnonzero(improves(target, source))[:, None]
+            lines[better, target] = lines[better, source]
             changed |= bool(better.size)
+
+
+def relabel(moves: list[tuple[Ints, Ints]], draws: Floats, reference: Floats) -> None:
+    """Swap each draw in place, for as long as that makes it agree better with a reference θ."""
+    scores = _scores(reference)
+    least = 1e-9 * draws[0].sum()
+    swap_greedily(moves, draws, lambda to, of: draws[:, to] @ (scores[of] - scores[to]) > least)
+
+
+def _scores(reference: Floats) -> Floats:
+    return np.log(np.maximum(reference, 1e-300))
 
 
 def align(layout: Layout, swaps: Swaps, parameters: Floats, reference: Floats) -> Alignment:
@@ -202,17 +220,26 @@ def align(layout: Layout, swaps: Swaps, parameters: Floats, reference: Floats) -
 
 def best_labelling(swaps: Swaps, parameters: Floats, reference: Floats) -> Ints:
     """The arrangement of the cells under which these parameters agree best with a reference."""
-    log_reference = np.log(np.maximum(reference, 1e-300))
-    order = np.arange(len(parameters))
-    changed = True
-    while changed:
-        changed = False
-        for target, source in swaps.moves():
-            gain = parameters[order[target]] @ (log_reference[source] - log_reference[target])
-            if gain > 1e-12 * parameters.sum():
-                order[target] = order[source]
-                changed = True
-    return order
+    scores = _scores(reference)
+    least = 1e-12 * parameters.sum()
+    orders = np.arange(len(parameters))[None]
+
+    def improves(target: Ints, source: Ints) -> Bools:
+        return parameters[orders[:, target]] @ (scores[source] - scores[target]) > least
+
+    swap_greedily(list(swaps.moves()), orders, improves)
+    return orders[0]
+
+
+def best_labelling_in_order(
+    prior: OrderedPrior, swaps: Swaps, parameters: Floats, reference: Floats
+) -> Ints:
+    """The same, among the arrangements whose tables meet the prior's constraints, if any do."""
+    orders = best_labelling(swaps, parameters, reference)[
+        swaps.labellings(len(parameters), _MOST_LABELLINGS)
+    ]
+    holds = prior.holds(prior.layout.normalise(parameters)[orders])
+    return orders[np.lexsort((parameters[orders] @ _scores(reference), holds))[-1]]
 
 
 def tie_broken(mean: Floats, draw: Floats) -> Floats:

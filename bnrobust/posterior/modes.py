@@ -13,8 +13,8 @@ from bnrobust.inference.circuit.kernels import Scratch, expected_counts, log_lik
 from bnrobust.inference.circuit.making import Circuit, Wiring
 from bnrobust.ldr.dirichlet import log_beta, log_draws
 from bnrobust.ldr.pair import dirichlet_moments
-from bnrobust.posterior.labels import Swaps, best_labelling
-from bnrobust.support.arrays import Floats
+from bnrobust.posterior.labels import Swaps, best_labelling, swap_greedily
+from bnrobust.support.arrays import Bools, Floats, Ints
 from bnrobust.support.compiled import compiled
 from bnrobust.support.parallel import in_threads
 
@@ -130,16 +130,14 @@ class Landscape:
         """Each line of counts after every swap of labels that the prior prefers."""
         layout = self.circuit.layout
         counts = counts.copy()
-        changed = True
-        while changed:
-            changed = False
-            for target, source in self.swaps.moves():
-                swapped = counts.copy()
-                swapped[:, target] = counts[:, source]
-                after, before = (log_beta(layout, self.prior[None], c) for c in (swapped, counts))
-                better = (after - before).sum(axis=1) > 0.5
-                counts[better] = swapped[better]
-                changed |= bool(better.any())
+
+        def improves(target: Ints, source: Ints) -> Bools:
+            swapped = counts.copy()
+            swapped[:, target] = counts[:, source]
+            after, before = (log_beta(layout, self.prior[None], c) for c in (swapped, counts))
+            return (after - before).sum(axis=1) > 0.5
+
+        swap_greedily(list(self.swaps.moves()), counts, improves)
         return counts
 
     def _peaks_near(self, counts: Floats, climb: tuple[int, float]) -> list[Peak]:

@@ -7,6 +7,7 @@ import numpy as np
 from bnrobust.posterior.data import Data
 from bnrobust.posterior.labels import Swaps
 from bnrobust.priors.base import Prior
+from bnrobust.priors.ordered import OrderedPrior
 from bnrobust.support.arrays import Floats
 from bnrobust.support.phrases import listing
 
@@ -49,4 +50,6 @@ def orientation(prior: Prior, data: Data, swaps: Swaps) -> Orientation:
     else:
         used = tells[0].any(), not tells[0].all()
         rule = f"They are named as in {' and '.join(g for g, u in zip(guides, used) if u)}."
+    if isinstance(prior, OrderedPrior):
+        rule = f"The stated order is kept, but does not name them all. For the rest: {rule}"
     return Orientation(reference, f"{start} {rule} --order states which is which.")

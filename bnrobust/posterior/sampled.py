@@ -14,7 +14,7 @@ from bnrobust.ldr.estimates import BATCHES, evenly
 from bnrobust.posterior.base import ChainSummary, Diagnostics, Moments, Posterior
 from bnrobust.posterior.conjugate import Conjugate, draws_of_row
 from bnrobust.posterior.draws import Completions, Draws
-from bnrobust.posterior.labels import Alignment, best_labelling
+from bnrobust.posterior.labels import Alignment, best_labelling, best_labelling_in_order
 from bnrobust.posterior.linkage import linked_to
 from bnrobust.posterior.mcmc.diagnostics import DISAGREEING_RHAT, MOST_ERROR
 from bnrobust.posterior.mcmc.driver import Run, drive
@@ -22,6 +22,7 @@ from bnrobust.posterior.mcmc.ensemble import Ensemble
 from bnrobust.posterior.mcmc.sampler import Sample
 from bnrobust.posterior.orientation import Orientation, orientation
 from bnrobust.priors.dirichlet import DirichletPrior
+from bnrobust.priors.ordered import OrderedPrior
 from bnrobust.support.arrays import Bools, Floats, Ints
 
 _REPLICATES = 8
@@ -66,7 +67,11 @@ class Sampled(Posterior):
         assert wanted is not None
         layout = sample.sampler.layout
         # The draws agree with each other already, so they are all turned as their mean is.
-        order = best_labelling(sample.sampler.swaps, sample.expected, wanted[self.cells])
+        swaps = sample.sampler.swaps
+        if isinstance(self.prior, OrderedPrior):
+            order = best_labelling_in_order(self.prior, swaps, sample.expected, wanted)
+        else:
+            order = best_labelling(swaps, sample.expected, wanted[self.cells])
         parameters = sample.alignment.parameters[:, order]
         return Alignment(parameters, layout.any(parameters != sample.parameters))
 

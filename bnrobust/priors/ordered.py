@@ -71,7 +71,7 @@ class OrderedPrior:
 
     def holds(self, logs: Floats) -> Bools:
         """Whether each line meets every constraint."""
-        return (logs[:, self.greater] > logs[:, self.lesser]).all(axis=1)
+        return self._broken(logs).sum(axis=1) == 0
 
     def log_density(self, logs: Floats) -> Floats:
         return self.base.log_density(logs) + OUT_OF_ORDER * self._broken(logs)

@@ -1,5 +1,7 @@
 """Order constraints, and how hidden states are named without them."""
 
+import itertools
+
 import brute_force
 import numpy as np
 import pandas as pd
@@ -171,3 +173,57 @@ def test_the_networks_tables_name_the_hidden_states(write, sensitivity):
     expected = 0.03 if sensitivity > 0.4 else 0.97
     assert result.nodes[1].rows[0].probabilities[0] == pytest.approx(expected, abs=0.005)
     assert "named as in the network's tables" in " ".join(result.provenance.notes)
+
+
+def latent_classes(shares, rates, size):
+    """A model with one hidden parent, and the expected counts of every pattern of its children."""
+    rates = np.array(rates)
+    names = [f"T{place}" for place in range(rates.shape[1])]
+    patterns = np.array(list(itertools.product([True, False], repeat=len(names))))
+    chances = np.where(patterns[:, None], rates, 1 - rates).prod(axis=2) @ shares
+    table = pd.DataFrame(np.where(patterns, "y", "n"), columns=names)
+    model = "[H]" + "".join(f"[{name}|H]" for name in names)
+    return model, table.assign(n=np.round(size * chances).astype(int))
+
+
+def test_one_constraint_is_enough_to_name_two_states():
+    options = {"prior": "uniform", "order": ORDER[:1], "time_budget": 20}
+    rows = bnrobust.fit(TWO_TESTS, HUI_WALTER, **options, **OPTIONS).nodes[1].rows
+    found = [row.probabilities[0] for row in rows]
+    assert found == pytest.approx(gibbs().mean(axis=0), abs=0.0005)
+
+
+@pytest.mark.slow
+def test_a_constraint_that_barely_tells_the_states_apart_leaves_both_labellings():
+    """T1 to T3 all but show the state, so T0's rates are Betas of 42 in 80 and 154 in 320."""
+    rates = [[0.525, 0.999, 0.999, 0.999], [0.481, 0.001, 0.001, 0.001]]
+    model, table = latent_classes([0.2, 0.8], rates, 400)
+    result = bnrobust.fit(
+        model,
+        table,
+        prior="uniform",
+        order=["T0=y | H=a > T0=y | H=b"],
+        count_column="n",
+        states={"H": ["a", "b"]},
+    )
+    rng = np.random.default_rng(0)
+    in_order = np.mean(rng.beta(43, 39, 100_000) > rng.beta(155, 167, 100_000))
+    expected = 0.2 * in_order + 0.8 * (1 - in_order)
+    assert result.nodes[0].rows[0].probabilities[0] == pytest.approx(expected, abs=0.012)
+
+
+@pytest.mark.slow
+def test_aligned_labels_keep_a_constraint_that_names_only_some_states():
+    rates = [[0.9, 0.9, 0.9, 0.1, 0.1], [0.5, 0.1, 0.9, 0.9, 0.9], [0.1, 0.1, 0.1, 0.1, 0.9]]
+    model, table = latent_classes([0.2, 0.5, 0.3], rates, 600)
+    result = bnrobust.fit(
+        model,
+        table,
+        prior="uniform",
+        order=["T0=y | H=a > T0=y | H=b"],
+        count_column="n",
+        states={"H": ["a", "b", "c"], "T0": ["y", "n"]},
+    )
+    a, b, c = (row.probabilities[0] for row in result.nodes[1].rows)
+    assert a > b
+    assert sorted([a, b, c]) == pytest.approx([0.1, 0.5, 0.9], abs=0.02)

@@ -17,6 +17,8 @@ FROZEN_EXPERIENCE = limits.PSEUDO_COUNTS[1]
 """What a row that the file freezes is worth."""
 OMISSION = "the sheet omits"
 """How the note on the rows that a sheet omits begins."""
+BLANKS = "rows without probabilities"
+"""How the note on the rows that the network leaves blank begins."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,9 +114,9 @@ def elicited(network: Network, possible: Bools, size: float | None = None) -> Di
         )
     if network.has_tables:
         return prior
-    names = _node_names(network, network.layout.any(network.blank_cells))
-    note = f"rows without probabilities take bdeu:{DEFAULT_EXPERIENCE:g}, in {names}."
-    return replace(prior, notes=(note, *prior.notes))
+    omitted = network.layout.any(network.blank_cells)
+    note = f"{BLANKS} take bdeu:{DEFAULT_EXPERIENCE:g}, in {_node_names(network, omitted)}."
+    return replace(prior, omitted=omitted, notes=(note, *prior.notes))
 
 
 def row_experience(network: Network) -> Floats:

@@ -14,7 +14,14 @@ from bnrobust.model.network import Network
 from bnrobust.model.records import MISSING
 from bnrobust.priors import FAMILIES, AnyPrior, built_in, family_of, is_single, logistic, pools
 from bnrobust.priors.base import Prior
-from bnrobust.priors.dirichlet import OMISSION, DirichletPrior, defaults, from_sheet, of_counts
+from bnrobust.priors.dirichlet import (
+    BLANKS,
+    OMISSION,
+    DirichletPrior,
+    defaults,
+    from_sheet,
+    of_counts,
+)
 from bnrobust.priors.own import OwnDensity
 from bnrobust.results.common import Judgement, PriorUsed
 from bnrobust.study.inputs import Inputs, is_path
@@ -214,7 +221,9 @@ def _silences(
         counts, left = defaults(network, possible, unanswered)
         cells = unanswered[network.layout.row_of]
         kept = np.allclose([member.counts[cells] for member in members.values()], counts[cells])
-        yield f"no expert answers {left}" + ("" if kept else f" {_OVERRIDDEN}")
+        if not kept:
+            left = f"{counted(int(unanswered.sum()), 'row')}, where their defaults are pooled."
+        yield f"no expert answers {left}"
 
 
 def _notes_on_pool(
@@ -224,7 +233,8 @@ def _notes_on_pool(
     yield from _opened_zeros(network, members)
     yield from _silences(network, possible, members)
     for name, member in members.items():
-        yield from (f"{name}: {note}" for note in member.notes if not note.startswith(OMISSION))
+        on_answers = (note for note in member.notes if not note.startswith((OMISSION, BLANKS)))
+        yield from (f"{name}: {note}" for note in on_answers)
 
 
 def _cells(network: Network, patterns: Sequence[str]) -> Bools:

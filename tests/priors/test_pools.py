@@ -197,3 +197,25 @@ def test_the_verbs_that_simulate(study, kind):
     checked = bnrobust.validate(study, priors=[kind], sizes=[20, 300]).priors[0]
     for point in checked.coverage[0].curve:
         assert point.coverage == pytest.approx(0.95, abs=0.01 + 4 * point.error)
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_the_network_has_no_vote_on_rows_that_it_leaves_blank(write, kind):
+    write(
+        "n.net",
+        """net {}
+        node A { states = ("y" "n"); }
+        node B { states = ("y" "n"); }
+        node C { states = ("y" "n"); }
+        potential (A) { data = (0.6 0.4); }
+        potential (B | A) {}
+        potential (C | A) {}""",
+    )
+    write("ann.csv", "node,given,state,count\nB,A=y,y,2\nB,A=y,n,8\n")
+    pool = f'pool = {{ experts = {{ elicited = 1, "ann.csv" = 1 }}, {kind} }}'
+    result = bnrobust.fit(write("s.toml", f'network = "n.net"\n[priors]\n{pool}'), prior="pool")
+    assert result.nodes[1].rows[0].probabilities == pytest.approx((0.2, 0.8))
+    notes = " ".join(result.provenance.notes)
+    assert "elicited on 1 row" in notes
+    assert "no expert answers 3 rows, where their defaults are pooled" in notes
+    assert "bdeu" not in notes

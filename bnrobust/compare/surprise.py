@@ -15,7 +15,7 @@ from bnrobust.ldr.dirichlet import multinomials
 from bnrobust.ldr.layout import Layout
 from bnrobust.priors.base import Prior
 from bnrobust.priors.dirichlet import DirichletPrior
-from bnrobust.support.arrays import Floats, Ints
+from bnrobust.support.arrays import Bools, Floats, Ints
 
 FALSE_ALARMS = 0.05
 """The chance that any test of a family raises an alarm when nothing is wrong."""
@@ -56,17 +56,25 @@ def staged_p_values(
 
 
 def conflict_p_values(
-    layout: Layout, prior: Prior, mean: Floats, counts: Floats, rng: np.random.Generator
+    layout: Layout,
+    prior: Prior,
+    mean: Floats,
+    counts: Floats,
+    rng: np.random.Generator,
+    exempt: Bools | None = None,
 ) -> tuple[Floats, int]:
     """For each row, the prior's chance of a deviance from its `mean` as large; and the rows tested.
 
     A row that is sure to raise no alarm may get 1, and one whose records the prior forbids gets 0.
+    An `exempt` row gets 1 unless it is forbidden.
     """
     possible = prior.support
     contradicted = layout.any(~possible & (counts > 0))
     tested = np.flatnonzero(layout.any(counts > 0) & (layout.sum(possible) > 1) & ~contradicted)
     tests = max(len(tested) + int(contradicted.sum()), 1)
     values = np.where(contradicted, 0.0, 1.0)
+    if exempt is not None:
+        tested = tested[~exempt[tested]]
     if not tested.size:
         return values, tests
     if isinstance(prior, DirichletPrior):

@@ -92,8 +92,8 @@ def test_wide_rows_keep_their_false_alarms_and_their_power(prior, total):
     [
         "elicited",
         "elicited:0.1",
-        "uniform",
-        "jeffreys",
+        "uniform:0.9",
+        "uniform:0.4",
         pytest.param("logistic:1", marks=pytest.mark.slow),
     ],
 )
@@ -105,12 +105,16 @@ def test_records_that_equal_the_mean_never_conflict(write, prior):
     assert not result.priors[0].conflicts.rows
 
 
-def test_records_all_in_one_state_conflict_with_the_uniform_prior(write):
-    """Three of the C(102, 2) equally likely counts are as far from the mean."""
+def test_records_all_in_one_state_conflict_only_with_a_prior_that_expects_something(write):
+    """Under Dirichlet(2, 2, 2), only the three such counts are as far from the mean."""
+    network = write("x.bif", single(list("abc")))
     data = pd.DataFrame({"X": ["a"] * 100})
-    result = bnrobust.audit(write("x.bif", single(list("abc"))), data, functioning="uniform")
-    (row,) = result.conflicts[0].rows
-    assert 0.8 < row.p_value / (3 / special.comb(102, 2)) < 5
+    result = bnrobust.validate(network, data, ["uniform:2", "uniform", "jeffreys"])
+    (row,), *others = (prior.conflicts.rows for prior in result.priors)
+    chance = 3 * stats.dirichlet_multinomial.pmf([100, 0, 0], [2, 2, 2], 100)
+    assert 0.8 < row.p_value / chance < 5
+    assert not any(others)
+    assert "conflict" not in str(bnrobust.audit(network, data, functioning="jeffreys"))
 
 
 @pytest.mark.slow

@@ -132,6 +132,8 @@ class Sampled(Posterior):
         disagreeing = sampler.layout.max(sample.rhat) > DISAGREEING_RHAT
         unconverged = (shortfall.mixing > 1) | linked_to(sampler.component, disagreeing)
         notes: tuple[str, ...] = (self._orientation.note,) if self._orientation else ()
+        if isinstance(self.prior, OrderedPrior):
+            notes += tuple(self.prior.contradictions(self.data.network, self.moments.counts))
         if found := sampler.exploration:
             unconverged |= not found.modes.exhausted
             kept = sample.batches[:, evenly(128, sample.batches.shape[1])]

@@ -4,12 +4,13 @@ That multiplies its density by an indicator. If both priors get the same one, th
 separation stay as they were, but no posterior is conjugate any longer.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from bnrobust.ldr.dirichlet import log_normalise
+from bnrobust.ldr.dirichlet import log_draws, log_normalise
 from bnrobust.ldr.layout import Groups, Layout, grouped
 from bnrobust.model.network import Network
 from bnrobust.priors.base import Prior, merged_blocks
@@ -20,6 +21,7 @@ OUT_OF_ORDER = -1e5
 """The log density that stands for none. It is finite, so that differences of it mean something."""
 
 _LEAST_CHANCE = 0.01
+_RULED_OUT = 0.002
 _CHANCE_VALUES = 2_000_000
 _MEAN_DRAWS = 4000
 
@@ -84,6 +86,23 @@ class OrderedPrior:
         return (self._broken(logs, cells) == 0).mean(axis=0)[
             np.unique(self.blocks[self._constrained])
         ]
+
+    def contradictions(self, network: Network, counts: Floats) -> Iterator[str]:
+        """A note on each constraint that these counts, on their own, all but rule out."""
+        layout = self.layout.of_rows(self._constrained)
+        cells = self.layout.cells_of(self._constrained)
+        parameters = (counts + self.support)[cells]
+        logs = log_draws(layout, np.tile(parameters, (_MEAN_DRAWS, 1)), np.random.default_rng(0))
+        for pair in zip(self.greater, self.lesser):
+            greater, lesser = places = np.searchsorted(cells, pair)
+            if np.mean(logs[:, greater] > logs[:, lesser]) < _RULED_OUT:
+                stated = " > ".join(f"P({network.cell_name(cell)})" for cell in pair)
+                shown = " and ".join(f"{p:.1%}" for p in layout.normalise(parameters)[places])
+                yield (
+                    f"The records contradict the order {stated}: alone they give {shown}. It "
+                    "forces the two together, which distorts the figures and slows the sampler. "
+                    "Check that it points the right way."
+                )
 
     def log_normaliser(self, rows: Bools) -> float:
         return self.base.log_normaliser(rows) + float(np.log(self.chances(_CHANCE_VALUES)).sum())

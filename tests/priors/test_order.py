@@ -227,3 +227,14 @@ def test_aligned_labels_keep_a_constraint_that_names_only_some_states():
     a, b, c = (row.probabilities[0] for row in result.nodes[1].rows)
     assert a > b
     assert sorted([a, b, c]) == pytest.approx([0.1, 0.5, 0.9], abs=0.02)
+
+
+@pytest.mark.parametrize(("positives", "said"), [(20, True), (65, False)])
+def test_records_that_contradict_the_order_are_named(positives, said):
+    counts = [positives, 100 - positives, 140, 60]
+    table = pd.DataFrame({"D": list("yynn"), "T": list("ynyn"), "n": counts})
+    options = {"count_column": "n", "order": ["T=y | D=y > T=y | D=n"], "time_budget": 0.1}
+    result = bnrobust.audit("[D][T|D]", table, functioning="uniform", **options)
+    note = "contradict the order P(T=y | D=y) > P(T=y | D=n): alone they give 20.6% and 69.8%"
+    assert (note in " ".join(str(result).split())) is said
+    assert ("contradict the order" in result.to_html()) is said

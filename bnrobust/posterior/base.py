@@ -158,13 +158,17 @@ class Diagnostics:
             self.imported,
         )
 
+    @property
+    def why_unmixed(self) -> str | None:
+        """The targets that were missed and the remedy, if some row did not mix."""
+        if self.sampling and self.unconverged.any():
+            return f"{missed_in_words(self.sampling)} Raise --time-budget."
+        return self.withheld
+
     def refuse_unconverged(self) -> None:
         """For verbs whose output has no place to say that a figure is undecided."""
-        if self.withheld:
-            raise InputError(f"there is no result to trust. {self.withheld}")
-        if self.sampling and self.unconverged.any():
-            missed = missed_in_words(self.sampling)
-            raise InputError(f"there is no result to trust. {missed} Raise --time-budget.")
+        if reason := self.why_unmixed:
+            raise InputError(f"there is no result to trust. {reason}")
 
 
 def _worst(summaries: Sequence[ChainSummary]) -> ChainSummary | None:

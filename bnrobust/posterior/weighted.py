@@ -10,10 +10,12 @@ from bnrobust.ldr.estimates import BATCHES, Weights, standard_error
 from bnrobust.posterior.base import Diagnostics, Moments, Posterior
 from bnrobust.posterior.draws import Draws, by_weight
 from bnrobust.posterior.labels import CROSSING, Alignment, align, best_labelling, tie_broken
+from bnrobust.priors.dirichlet import DirichletPrior
 from bnrobust.priors.own import MOST_CELLS_FOR_MODES, OwnDensity
 from bnrobust.support.arrays import Floats, Ints
 
-MOST_PARETO_K = 0.7
+MOST_PARETO_K = 0.5
+"""Past this the weights have no finite variance, so a standard error would mean nothing."""
 MOST_PARETO_K_ACROSS_FAMILIES = 0.35
 """A Dirichlet's tails outlast a logistic prior's by more than any power, so k reads low."""
 _FEWEST_EFFECTIVE = 100
@@ -130,7 +132,7 @@ class Reweighting(NamedTuple):
     reason: str | None = None
 
 
-def reweighted(draws: Weighted, h: Floats, most_k: float = MOST_PARETO_K) -> Reweighting:
+def reweighted(draws: Weighted, h: Floats, most_k: float) -> Reweighting:
     """Pareto-smoothed importance sampling (Vehtari et al., 2024), given log g/f at each draw."""
     from arviz_stats.base import array_stats  # slow to import
 
@@ -172,13 +174,15 @@ def under_density(
     density = replace(density, support=source.data.possible(source.prior.support))
     judged = ~network.rows_of_kind("given")
     h = in_batches(density.total(lines) - source.prior.log_density(lines)[:, judged].sum(axis=1))
-    if source.diagnostics.unconverged.any():
-        reason = "The sampler did not converge. Raise --time-budget."
+    if unmixed := source.diagnostics.why_unmixed:
+        reason = unmixed
     elif np.isnan(h).any() or np.isinf(h.max()):
         reason = "The log density is not a number at some draws, or is −∞ at all."
     else:
         h = np.maximum(h, h.max() - 100)
-        return draws, h, _unless_far_mode(density, reweighted(draws, h))
+        of_dirichlet = isinstance(source.prior, DirichletPrior)
+        most_k = MOST_PARETO_K if of_dirichlet else MOST_PARETO_K_ACROSS_FAMILIES
+        return draws, h, _unless_far_mode(density, reweighted(draws, h, most_k))
     return draws, h, Reweighting(None, reason=reason)
 
 

@@ -1,5 +1,7 @@
 """Priors that are not Dirichlet, against quadrature on a grid of logits."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -253,3 +255,16 @@ def test_a_query_that_cannot_move_is_never_sensitive(write):
     assert (
         bnrobust.audit(path, genuine="within:1", queries=["D=d0"]).queries[0].verdict != "sensitive"
     )
+
+
+def test_a_log_density_over_chains_that_did_not_mix_names_the_target():
+    cases = Path(__file__).parents[1] / "cases"
+    result = bnrobust.audit(
+        cases / "undecided.bif",
+        cases / "undecided.csv",
+        count_column="n",
+        functioning="logistic:2",
+        genuine=lambda tables: 0 * tables["X"][:, 0, 0],
+        time_budget=0.01,
+    )
+    assert "against a target of 1.01" in result.network.reason

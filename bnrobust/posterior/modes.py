@@ -36,6 +36,7 @@ _SAME_CHANCES = 4.0
 _NOTABLE = 4.0
 _MOST_MODES = 24
 _MOST_LABELLINGS = 24
+_ANCHORING_SHARE = 0.25
 
 
 class Peak(NamedTuple):
@@ -84,6 +85,23 @@ def _climb(
         if height - before < least_gain:
             break
         before = height
+
+
+def has_unanchored_rows(circuit: Circuit, counts: Floats) -> bool:
+    """Whether some row applies to many records and few of them show it whole.
+
+    Its parents are then as good as hidden, however often other records show them. `counts` are
+    the whole families in the network's cells.
+    """
+    layout = circuit.layout
+    shown = counts[circuit.cells]
+    work = scratch_at(circuit.wiring, layout.normalise(shown + 1))
+    flow = np.empty_like(work.values)
+    expected_counts(circuit.wiring, work, flow)
+    whole = layout.sum(shown)
+    records = whole + layout.sum(flow[1 : len(shown) + 1])
+    # Among a few records, chance alone often leaves none whole.
+    return bool((whole + 3 * np.sqrt(whole + 1) < _ANCHORING_SHARE * records).any())
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,7 +41,7 @@ def posteriors(priors: Sequence[Prior], data: Data, settings: Settings) -> list[
         if runs:
             start_clock(list(runs.values()), settings.time_budget)
             # Elsewhere, chains that start far apart show whether there is a second mode.
-            if gaps and gaps.seldom_seen:
+            if gaps and _may_have_modes(gaps):
                 for run in runs.values():
                     run.explore()
             drive(list(runs.values()))
@@ -71,6 +71,14 @@ def _gaps(data: Data, priors: Sequence[Prior], seed: int) -> "Gaps | None":
     from bnrobust.posterior.gaps import Gaps  # imports numba
 
     return Gaps.of(data, [prior.support for prior in priors], seed)
+
+
+def _may_have_modes(gaps: "Gaps") -> bool:
+    from bnrobust.posterior.modes import has_unanchored_rows  # imports numba
+
+    if not gaps.circuit.rows.size:
+        return False
+    return gaps.seldom_seen or has_unanchored_rows(gaps.circuit, gaps.counts)
 
 
 def _sampler(prior: Prior, data: Data, gaps: "Gaps | None") -> Sampler | None:

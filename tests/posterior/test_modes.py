@@ -136,3 +136,15 @@ def test_records_that_are_symmetric_in_two_modes(seed):
         for answer in (query.functioning, query.genuine):
             assert answer.mean == pytest.approx(0.737, abs=0.012)
             assert answer.interval == pytest.approx((0.48, 0.98), abs=0.01)
+
+
+def test_a_node_that_is_never_shown_with_its_children_has_both_labellings():
+    """Half the records show H alone, so its labels can swap. This seed starts all chains in one."""
+    children = pd.DataFrame(itertools.product("yn", repeat=3), columns=list("ABC"))
+    alone = pd.DataFrame({"H": ["a", "b"], "n": 200})
+    records = pd.concat([children.assign(n=[146, *[18] * 6, 146]), alone])
+    result = bnrobust.fit(
+        latent_class("ABC"), records, count_column="n", prior="uniform", seed=11, max_shift=0.6
+    )
+    assert result.nodes[1].rows[0].probabilities[0] == pytest.approx(0.5, abs=0.05)
+    assert SEVERAL in " ".join(result.provenance.notes)

@@ -62,4 +62,9 @@ def prior_predictive(
         alpha = prior.stand_in(size * truth.cell_rates)
         studies.grow_to(size, alpha, alpha)
         counts.append(studies.counts.copy())
+    if design:
+        # Gaps only slow an identified row, and by how much was found at one truth alone.
+        whole = GrowingStudies(layout, np.arange(layout.rows), truth, None, data_sets, rng)
+        whole.grow_to(ENDLESS, alpha, alpha)
+        counts[-1] = np.where(unidentified[layout.row_of], counts[-1], whole.counts)
     return PriorPredictive(sizes, logs, counts, unidentified)

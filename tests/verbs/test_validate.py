@@ -223,3 +223,11 @@ def test_doob_names_the_rows_that_never_concentrate():
         "Calls | Frogs=absent",
     ]
     assert "2 of 14 rows never do" in str(result)
+
+
+def test_doob_clears_a_hidden_node_that_is_identified():
+    """Two tests in two populations identify every row (Hui and Walter, 1980)."""
+    states = dict.fromkeys(["P", "D", "T1", "T2"], ("y", "n"))
+    options = {"priors": ["uniform"], "unmeasured": ["D"], "sizes": [100, 2000], "states": states}
+    result = bnrobust.validate("[P][D|P][T1|D][T2|D]", **options)
+    assert "all 7 rows do" in str(result)

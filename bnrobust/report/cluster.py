@@ -12,6 +12,10 @@ from bnrobust.results.cluster import ClusterResult, RecordKind
 from bnrobust.support.phrases import counted, listing
 
 COLUMNS = ("line", "functioning", "genuine", "moves")
+_TIED = (
+    "Under one of the priors the two are equally good within sampling error, so chance may be what "
+    "moves these records."
+)
 _SHOWN = 5
 _CLUSTERS_DRAWN = 4
 _MOST_KINDS = 20_000
@@ -68,13 +72,14 @@ def _subject(result: ClusterResult) -> str:
 def _answer(result: ClusterResult) -> list[Section]:
     about = result.provenance
     word = wording.YES_OR_NO[result.matters]
-    if result.moved and not result.matters:
+    if result.moved and result.matters is False:
         word = "Hardly"
     move = "moves" if result.moved == 1 else "move"
     answer = wording.sentences(
         f"{counted(result.moved, 'record')} of {about.records:,} {move}. The two partitions "
         f"disagree about {numbers.percent(result.rand_distance)} of all pairs of records (the "
         f"Rand distance, estimated from {result.draws:,} draws).",
+        _TIED if result.matters is None else "",
         wording.reweighting(about.imported, "the genuine prior"),
     )
     sizes = [

@@ -36,6 +36,7 @@ class ClusterResult(Result):
     rand_distance: float
     """The share of pairs that one partition puts together and the other apart."""
     moved: int
-    matters: bool
-    """Whether the share of records that move exceeds `max_shift`."""
+    matters: bool | None
+    """Whether the share of records that move exceeds `max_shift`. It is None if they move, but
+    under one of the priors the two partitions are equally good within sampling error."""
     kinds: tuple[RecordKind, ...]

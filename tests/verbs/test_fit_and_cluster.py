@@ -10,7 +10,9 @@ from scipy import optimize, special
 import bnrobust
 from bnrobust import InputError
 from bnrobust.formats.networks import read_network
-from bnrobust.verbs.cluster.partitions import disagreeing_pairs, rand_partition
+from bnrobust.ldr.estimates import Weights
+from bnrobust.verbs.cluster.partitions import Partition, disagreeing_pairs, gains, rand_partition
+from bnrobust.verbs.cluster.run import _each_prefers_its_own, _partitions
 
 STUDY = MODELS / "frogs" / "study.toml"
 LOSSES = {
@@ -190,3 +192,28 @@ def test_results_load_again(tmp_path):
         result.write(tmp_path / "r.json")
         again = bnrobust.load(tmp_path / "r.json")
         assert (again.to_json(), str(again)) == (result.to_json(), str(result))
+
+
+def test_the_gain_at_each_draw_is_the_sum_over_pairs():
+    chances = np.random.default_rng(0).dirichlet([1, 1, 1], (3, 5)).swapaxes(1, 2)
+    members = np.array([[2, 1], [1, 0], [0, 3]])
+    expected = sum(
+        (chances[one] * chances[other]).sum(axis=0) - 0.5
+        for copies in members.T
+        for one, other in itertools.combinations(np.repeat(range(3), copies), 2)
+    )
+    assert gains(Partition(members, 0), chances) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("lean", "shown"), [(0.005, False), (0.2, True)])
+def test_partitions_that_differ_within_sampling_error_show_no_effect(lean, shown):
+    """The first kind of record joins the second or the third, and the priors lean either way."""
+    rng = np.random.default_rng(0)
+    with_second = rng.permutation(1600) < 800
+    first = np.array([with_second, ~with_second])
+    chances = np.array([first, np.eye(2)[[0]].T + 0 * first, np.eye(2)[[1]].T + 0 * first])
+    leaning = lean * np.where(with_second, 1, -1).reshape(16, -1)
+    weights = Weights((1 + leaning) / 100, (1 - leaning) / 100)
+    partitions, _ = _partitions(chances, weights, np.full(3, 10), 0)
+    assert [(one.members[0] == one.members[1]).all() for one in partitions] == [True, False]
+    assert _each_prefers_its_own(partitions, chances, weights) is shown

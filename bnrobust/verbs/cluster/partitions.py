@@ -5,6 +5,7 @@ together gains that chance less ½. Gains have both signs, so no min-cut applies
 locally.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,11 +89,23 @@ def rand_partition(
     for _ in range(min(_RESTART_BUDGET // len(counts), _MOST_RESTARTS)):
         clusters = rng.integers(1, 2 * guess.max() + 4)
         starts.append(rng.integers(0, clusters, len(counts)))
-    found = (
-        _improve(features, counts, counts[:, None] * (s[:, None] == np.arange(s.max() + 1)))
-        for s in starts
-    )
+    members = (counts[:, None] * (s[:, None] == np.arange(s.max() + 1)) for s in starts)
+    return best_near(features, counts, members)
+
+
+def best_near(features: Floats, counts: Ints, starts: Iterable[Ints]) -> Partition:
+    """The best local optimum from these `members` of partitions, and of equal ones the first."""
+    found = (_improve(features, counts, start) for start in starts)
     return max(found, key=lambda partition: round(partition.gain, 6))
+
+
+def gains(partition: Partition, chances: Floats) -> Floats:
+    """A partition's gain at each draw, given chances as distinct records × states × draws."""
+    members = partition.members
+    sizes = members.sum(axis=0)
+    in_clusters = sum((np.tensordot(own, chances, 1) ** 2).sum(axis=0) for own in members.T)
+    with_itself = members.sum(axis=1) @ (chances**2).sum(axis=1)
+    return (in_clusters - with_itself) / 2 - sizes @ (sizes - 1.0) / 4
 
 
 def disagreeing_pairs(first: Ints, second: Ints, counts: Ints) -> float:

@@ -8,8 +8,9 @@ from bnrobust.compare.base import Comparison
 from bnrobust.compare.comparing import compare
 from bnrobust.compare.queries.pushing import map_draws
 from bnrobust.compare.reweighted import NotReweighted
+from bnrobust.compare.verdicts import STANDARD_ERRORS
 from bnrobust.inference.relevance import Query
-from bnrobust.ldr.estimates import BATCHES, Weights
+from bnrobust.ldr.estimates import BATCHES, Weights, standard_error
 from bnrobust.model.names import Names
 from bnrobust.model.records import MISSING, Chunk, distinct_records, joined
 from bnrobust.priors.base import PriorClass
@@ -21,7 +22,13 @@ from bnrobust.support.arrays import Floats, Ints
 from bnrobust.support.errors import InputError, located
 from bnrobust.support.sources import PriorSource
 from bnrobust.verbs.cluster.chances import Chances, relevant
-from bnrobust.verbs.cluster.partitions import Partition, disagreeing_pairs, rand_partition
+from bnrobust.verbs.cluster.partitions import (
+    Partition,
+    best_near,
+    disagreeing_pairs,
+    gains,
+    rand_partition,
+)
 
 _FEATURES = 3e7
 _DRAWS_IN_A_BATCH = (8, 1024)
@@ -41,13 +48,14 @@ def run_cluster(
     comparison = _compared(inputs, pair)
 
     chances, weights = _drawn_chances(Chances(network, target, kinds.codes), comparison)
-    partitions, losses = zip(
-        *(_partition(chances, w.ravel(), counts, inputs.study.seed) for w in (weights.f, weights.g))
-    )
+    partitions, losses = _partitions(chances, weights, counts, inputs.study.seed)
     first, second = _matched(*partitions)
     pairs = counts.sum() * (counts.sum() - 1.0) / 2
     alone = np.minimum(counts - first.sum(axis=1), counts - second.sum(axis=1))
     moved = counts - np.minimum(first, second).sum(axis=1) - alone
+    matters: bool | None = bool(moved.sum() > inputs.study.max_shift * counts.sum())
+    if matters and not _each_prefers_its_own(partitions, chances, weights):
+        matters = None
     by_kind = every.lines[np.argsort(kind_of, kind="stable")]
     lines = np.split(by_kind, np.bincount(kind_of).cumsum()[:-1])
     return ClusterResult(
@@ -62,7 +70,7 @@ def run_cluster(
         genuine_loss=losses[1] / pairs,
         rand_distance=disagreeing_pairs(first, second, counts) / pairs,
         moved=moved.sum(),
-        matters=bool(moved.sum() > inputs.study.max_shift * counts.sum()),
+        matters=matters,
         kinds=[
             RecordKind(
                 shows=Query(target, 0, kinds.codes[:, kind]).given(network),
@@ -120,15 +128,40 @@ def _drawn_chances(chances: Chances, comparison: Comparison) -> tuple[Floats, We
     return values.reshape(*shape, -1), weights
 
 
-def _partition(
-    chances: Floats, weights: Floats, counts: Ints, seed: int
-) -> tuple[Partition, float]:
-    """The Bayes partition under these weights, and the pairs that it is expected to get wrong."""
-    features = (chances * np.sqrt(weights / weights.sum())).reshape(len(counts), -1)
-    guess = chances[:, :, weights.argmax()].argmax(axis=1)
-    found = rand_partition(features, counts, guess, np.random.default_rng(seed))
-    together = (((counts @ features) ** 2).sum() - counts @ (features**2).sum(axis=1)) / 2
-    return found, max(together - 2 * found.gain, 0)
+def _features(chances: Floats, weights: Floats) -> Floats:
+    return (chances * np.sqrt(weights.ravel() / weights.sum())).reshape(len(chances), -1)
+
+
+def _partitions(
+    chances: Floats, weights: Weights, counts: Ints, seed: int
+) -> tuple[list[Partition], list[float]]:
+    """The Bayes partition under each prior, and the pairs that it is expected to get wrong."""
+    sides = weights.f, weights.g
+    starts = []
+    for own in sides:
+        guess = chances[:, :, own.argmax()].argmax(axis=1)
+        rng = np.random.default_rng(seed)
+        starts.append(rand_partition(_features(chances, own), counts, guess, rng).members)
+    partitions = []
+    losses = []
+    # Each also starts from the other's, or two local optima would pass for an effect of the prior.
+    for own in sides:
+        features = _features(chances, own)
+        partitions.append(best_near(features, counts, starts))
+        together = (((counts @ features) ** 2).sum() - counts @ (features**2).sum(axis=1)) / 2
+        losses.append(max(together - 2 * partitions[-1].gain, 0))
+    return partitions, losses
+
+
+def _each_prefers_its_own(partitions: list[Partition], chances: Floats, weights: Weights) -> bool:
+    """Whether under each prior its partition beats the other's by more than sampling error."""
+    first, second = (gains(partition, chances).reshape(BATCHES, -1) for partition in partitions)
+    for own, lead in ((weights.f, first - second), (weights.g, second - first)):
+        mean = np.average(lead, weights=own)
+        by_batch = (own * (lead - mean)).sum(axis=1) * BATCHES / own.sum()
+        if mean <= STANDARD_ERRORS * standard_error(by_batch):
+            return False
+    return True
 
 
 def _matched(first: Partition, second: Partition) -> tuple[Ints, Ints]:

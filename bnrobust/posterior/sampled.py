@@ -26,7 +26,7 @@ from bnrobust.priors.ordered import OrderedPrior
 from bnrobust.support.arrays import Bools, Floats, Ints
 
 _REPLICATES = 8
-_STOPPED = "The time budget stopped the sampler, so a rerun may differ slightly."
+_STOPPED = "The time budget stopped the sampler, so a rerun may differ."
 
 
 @dataclass(frozen=True, eq=False)

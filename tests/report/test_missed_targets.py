@@ -40,3 +40,15 @@ def test_too_few_draws_are_named_with_complete_records_too(short_run):
     for text in texts:
         assert "did NOT converge: the effective draws are" in text
         assert "distances are withheld" in text
+
+
+def test_chains_that_did_not_mix_rank_and_blame_no_row(write, monkeypatch):
+    monkeypatch.setattr("bnrobust.posterior.mcmc.driver.LEAST_ESS", 1e9)
+    monkeypatch.setattr("bnrobust.posterior.base.LEAST_ESS", 1e9)
+    monkeypatch.setattr("bnrobust.posterior.mcmc.driver.Run._extend", lambda *_: None)
+    network = write("tiny.bif", brute_force.NETWORK)
+    records = brute_force.records("complete")
+    result = bnrobust.audit(network, records, functioning="logistic:1", queries=[brute_force.QUERY])
+    assert not result.queries[0].rows
+    assert "Where most?" not in str(result)
+    assert "did NOT converge" in result.to_html()

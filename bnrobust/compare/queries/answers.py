@@ -66,7 +66,7 @@ def _explained(
     """The fields that say what a query rests on, and what would move it."""
     question = asked.question
     first = comparison.first
-    if comparison.diagnostics.withheld:
+    if comparison.diagnostics.unconverged[question.whole_rows].any():
         return {"blames": "priors", "rows": (), "sensitivity": (), "breakdown": None}
     change = nearest = None
     if answers.functioning and answers.genuine:

@@ -54,6 +54,10 @@ def impact(row: Row) -> float:
 def most_impact(result: AuditResult, most: int) -> list[NodeRow]:
     """Give the rows of most impact, among those known to have some."""
     moved = [(node, row) for node, row in result.rows() if impact(row) and means(row)]
+    sampling = result.provenance.sampling
+    if sampling and sampling.missed.keys() - {"error"}:
+        # Only a row whose chains mixed keeps its distance.
+        moved = [(node, row) for node, row in moved if row.distance is not None]
     return heapq.nlargest(most, moved, key=lambda pair: impact(pair[1]))
 
 

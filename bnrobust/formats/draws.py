@@ -116,8 +116,8 @@ class _Body:
 
 def read_chains(
     table: Table, headings: Headings, possible: Bools, settings: dict[str, str]
-) -> tuple[list[Floats], list[str]]:
-    """Each chain in the table as draws × cells, and notes. `settings` are Stan's, if any."""
+) -> tuple[list[Floats], list[str], int]:
+    """Each chain as draws × cells, notes, and how many draws diverged. `settings` are Stan's."""
     if ".log_weight" in table.columns:
         raise InputError("its draws have weights (.log_weight). Give the chains without them.")
     positions = headings.positions(table)
@@ -140,12 +140,13 @@ def read_chains(
     notes = _unused(table, used)
     if early.any():
         notes.append(f"Left out each chain's {counted(int(early.sum()), 'saved warm-up draw')}.")
-    if divergent is not None and (count := int((body.numbers(divergent) > 0).sum())):
+    count = 0 if divergent is None else int((body.numbers(divergent) > 0).sum())
+    if count:
         notes.append(
             f"{table.source}: Stan reports {counted(count, 'divergent transition')}, so its draws "
             "may miss part of the posterior."
         )
-    return chains, notes
+    return chains, notes, count
 
 
 def _unused(table: Table, used: set[int]) -> list[str]:

@@ -31,6 +31,7 @@ class Chains:
     draws: list[Floats]
     """Each chain, as draws × cells."""
     notes: tuple[str, ...]
+    divergent: int
 
 
 def read_posterior(
@@ -48,6 +49,7 @@ def read_posterior(
 
     chains = []
     notes = []
+    divergent = 0
     for source in sources:
         table = open_table(with_index_as_columns(source), knows)
         with located(table.source):
@@ -56,10 +58,11 @@ def read_posterior(
                 if len(sources) > 1:
                     raise InputError("only draws can come in several files. Give this one alone.")
                 return _summaries(table, network, possible)
-            own, remarks = read_chains(table, headings, possible, settings)
+            own, remarks, diverged = read_chains(table, headings, possible, settings)
         chains += own
         notes += remarks
-    return Chains(chains, tuple(dict.fromkeys(notes)))
+        divergent += diverged
+    return Chains(chains, tuple(dict.fromkeys(notes)), divergent)
 
 
 def _holds_draws(table: Table, headings: Headings) -> bool:

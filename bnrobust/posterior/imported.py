@@ -23,6 +23,7 @@ from bnrobust.support.errors import InputError
 
 _FEWEST_DRAWS = 400
 _FEWEST_IN_A_CHAIN = 2 * BATCHES
+_MOST_DIVERGENT = 0.01
 # A cell that is 1 minus the rest of its row varies by this much through rounding alone.
 _CONSTANT = 1e-12
 # R-hat is infinite for chains that each stand still, and JSON has no infinity.
@@ -61,7 +62,7 @@ class Summarised(Posterior):
 
 
 def of_chains(
-    prior: Prior, data: Data, chains: Sequence[Floats], notes: tuple[str, ...]
+    prior: Prior, data: Data, chains: Sequence[Floats], notes: tuple[str, ...], divergent: int
 ) -> Weighted:
     """The posterior that some chains stand for, each given as draws × cells.
 
@@ -72,6 +73,10 @@ def of_chains(
     if len(set(map(len, chains))) > 1:
         notes += (f"The chains differ in length, so the last {kept.shape[1]:,} of each were used.",)
     summary = _mixing(data.network, kept, data.free_rows(prior.support))
+    share = divergent / sum(map(len, chains))
+    if share > _MOST_DIVERGENT and not summary.withheld:
+        cause = f"{share:.1%} of the transitions diverged, so the draws miss part of the posterior"
+        summary = replace(summary, withheld=f"{cause}. Raise adapt_delta, or mend the model.")
     draws = kept.reshape(-1, kept.shape[-1])
     summarised = Summarised(
         prior, data, None, draws.mean(axis=0), draws.std(axis=0, ddof=1), notes, summary

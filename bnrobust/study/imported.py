@@ -18,4 +18,4 @@ def imported_posterior(inputs: Inputs, prior: Prior) -> Posterior:
     if isinstance(read, Summaries):
         return Summarised(prior, inputs.data, None, read.mean, read.sd)
     with located(listing(str(one) if is_path(one) else "the data frame" for one in sources)):
-        return of_chains(prior, inputs.data, read.draws, read.notes)
+        return of_chains(prior, inputs.data, read.draws, read.notes, read.divergent)

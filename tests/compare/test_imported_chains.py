@@ -240,6 +240,17 @@ def test_cmdstan_files_are_read_as_saved(stan, form):
     assert "out_2.csv: Stan reports 1 divergent transition," in text
 
 
+def test_chains_that_agree_but_often_diverge_are_withheld(stan):
+    study, _ = stan()
+    file = study.with_name("out_1.csv")
+    file.write_text(file.read_text().replace("-7,0.9,0,", "-7,0.9,1,", 59))
+    result = bnrobust.audit(study)
+    assert result.network.verdict == "undecided"
+    assert result.nodes[0].rows[0].functioning_mean is None
+    for text in (" ".join(str(result).split()), result.to_html()):
+        assert "5.0% of the transitions diverged" in text
+
+
 def test_every_file_is_listed_and_guarded(stan):
     study, _ = stan()
     result = bnrobust.audit(study)

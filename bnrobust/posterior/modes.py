@@ -132,6 +132,10 @@ class Landscape:
             if hits >= _ENOUGH_HITS or count < 1:
                 return found
 
+    def nearest_peak(self) -> Peak:
+        """The peak that EM reaches from the prior's mean."""
+        return self._peaks_near(np.zeros((1, len(self.prior))), _LONG_CLIMB)[0]
+
     def _from_random_starts(self, count: int, rng: np.random.Generator) -> list[Peak]:
         # Nearly even rows lead to the widest modes, and extreme ones to others.
         shapes = rng.choice([0.3, 1.0, 4.0], (count, 1)) * (self.prior > 0)

@@ -219,3 +219,30 @@ def test_the_network_has_no_vote_on_rows_that_it_leaves_blank(write, kind):
     assert "elicited on 1 row" in notes
     assert "no expert answers 3 rows, where their defaults are pooled" in notes
     assert "bdeu" not in notes
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("by", ["row", "network"])
+def test_sure_experts_whom_the_records_cannot_tell_apart_are_both_weighed(write, by):
+    """H is hidden, and both experts expect X in 30% of the records, for different reasons."""
+    chances = np.array([[0.1, 0.9, 0.233], [0.5, 0.55, 0.05]])
+    for name, own in zip("ab", chances):
+        rows = zip(["H,", "X,H=y", "X,H=n"], 300 * own)
+        cells = "".join(f"{row},y,{count}\n{row},n,{300 - count}\n" for row, count in rows)
+        write(f"{name}.csv", "node,given,state,count\n" + cells)
+    pool = f'pool = {{ experts = {{ "a.csv" = 1, "b.csv" = 3 }}, by = "{by}" }}'
+    result = bnrobust.fit(
+        write("s.toml", f'network = "[H][X|H]"\n[priors]\n{pool}'),
+        pd.DataFrame({"X": ["y", "n"], "n": [600, 1400]}),
+        prior="pool",
+        count_column="n",
+        states={"H": ["y", "n"], "X": ["y", "n"]},
+    )
+    rng = np.random.default_rng(0)
+    right = rng.random((500_000, 3 if by == "row" else 1)) < 0.75
+    means = np.where(right, chances[1], chances[0])
+    h, given_y, given_n = rng.beta(300 * means, 300 * (1 - means)).T
+    x = h * given_y + (1 - h) * given_n
+    logs = 600 * np.log(x) + 1400 * np.log1p(-x)
+    expected = np.average(h, weights=np.exp(logs - logs.max()))
+    assert result.nodes[0].rows[0].probabilities[0] == pytest.approx(expected, abs=0.006)

@@ -19,15 +19,18 @@ from bnrobust.posterior.mcmc.moves.ordered_swap import swap_across_order
 from bnrobust.posterior.mcmc.sampler import KEPT_VALUES, Chain, Sampler, Schedule, Stretch
 from bnrobust.priors.base import Prior
 from bnrobust.priors.ordered import OUT_OF_ORDER, OrderedPrior
+from bnrobust.priors.pools import MixturePrior
 from bnrobust.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     from bnrobust.posterior.gaps import Gaps
     from bnrobust.posterior.mcmc.exploring import Exploration
+    from bnrobust.posterior.mcmc.moves.expert_jump import ExpertJump
 
 _MOST_BLOCKS = 32
 _STEPS_IN_A_BLOCK = 24
 _MOST_LABELLINGS = 24
+_JUMPING_SHARE = 0.3
 
 
 def start_near(
@@ -76,10 +79,20 @@ class Ensemble(Sampler):
         orders = self.gaps.network_swaps.labellings(self.layout.cells, _MOST_LABELLINGS)[1:]
         return np.vstack([orders, orders.argsort(axis=1)])
 
+    @cached_property
+    def _expert_jump(self) -> "ExpertJump | None":
+        if not (self.gaps and isinstance(self.prior, MixturePrior)):
+            return None
+        from bnrobust.posterior.mcmc.moves.expert_jump import ExpertJump  # imports numba
+
+        return ExpertJump.of(self.prior, self.gaps.circuit, self.data)
+
     def _completed(
         self, gaps: "Gaps", logs: Floats, rng: np.random.Generator
     ) -> tuple[Floats, Floats]:
         """Each line of log θ after the moves of labels and modes, and the counts that gaps add."""
+        if self._expert_jump and rng.random() < _JUMPING_SHARE:
+            logs = self._expert_jump.tried(logs, rng)
         logs, added = gaps.step(self.prior, self.exploration, logs, rng)
         if isinstance(self.prior, OrderedPrior) and self._labellings is not None:
             return swap_across_order(self._labellings, self.prior, gaps.counts, logs, added, rng)

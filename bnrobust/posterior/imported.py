@@ -24,6 +24,9 @@ from bnrobust.support.errors import InputError
 _FEWEST_DRAWS = 400
 _FEWEST_IN_A_CHAIN = 2 * BATCHES
 _MOST_DIVERGENT = 0.01
+_MOST_INTERLEAVED = 32
+# A value of χ² that chance does not reach with that many degrees of freedom.
+_BEYOND_CHANCE = 150
 # A cell that is 1 minus the rest of its row varies by this much through rounding alone.
 _CONSTANT = 1e-12
 # R-hat is infinite for chains that each stand still, and JSON has no infinity.
@@ -101,6 +104,18 @@ def _of_one_length(chains: Sequence[Floats]) -> Floats:
     return kept
 
 
+def _takes_turns(series: Floats) -> bool:
+    """Whether chains that differ seem to take turns in these cells × draws."""
+    centred = series - series.mean(axis=1, keepdims=True)
+    variance = centred.var(axis=1)
+    for period in range(2, _MOST_INTERLEAVED + 1):
+        turns = centred.shape[1] // period
+        means = centred[:, : turns * period].reshape(-1, turns, period).mean(axis=1)
+        if (turns * period * means.var(axis=1) > _BEYOND_CHANCE * variance).any():
+            return True
+    return False
+
+
 def _mixing(network: Network, chains: Floats, free_rows: Bools) -> ImportSummary:
     """The worst rank-normalised split R-hat and bulk effective size (Vehtari et al., 2021)."""
     from arviz_stats.base import array_stats  # slow to import
@@ -117,6 +132,9 @@ def _mixing(network: Network, chains: Floats, free_rows: Bools) -> ImportSummary
     if not len(cells):
         return found
     series = np.moveaxis(chains[..., cells], -1, 0)
+    if count == 1 and _takes_turns(series[:, 0]):
+        cause = "The lines repeat a pattern, as if chains that did not mix took turns"
+        return replace(found, withheld=f"{cause}. Say in a column 'chain' which each is from.")
     # arviz splits each chain in two, but wants at least two to begin with.
     if count == 1:
         series = series.reshape(len(cells), 2, -1)

@@ -251,6 +251,21 @@ def test_chains_that_agree_but_often_diverge_are_withheld(stan):
         assert "5.0% of the transitions diverged" in text
 
 
+@pytest.mark.parametrize(("last", "verdict"), [(0.3, "robust"), (0.33, "undecided")])
+def test_chains_that_take_turns_without_a_column_are_told_apart(last, verdict):
+    means = np.array([0.3, 0.3, last])
+    draws = np.random.default_rng(0).beta(200 * means, 200 * (1 - means), (1000, 3))
+    result = bnrobust.audit(
+        "[Y]",
+        states={"Y": ["a", "b"]},
+        functioning="uniform",
+        genuine="uniform:1.1",
+        posterior=pd.DataFrame({"Y=a": draws.ravel()}),
+    )
+    assert result.network.verdict == verdict
+    assert ("took turns" in result.to_html()) is (verdict == "undecided")
+
+
 def test_every_file_is_listed_and_guarded(stan):
     study, _ = stan()
     result = bnrobust.audit(study)

@@ -23,6 +23,10 @@ from bnrobust.support.errors import InputError
 
 _FEWEST_DRAWS = 400
 _FEWEST_IN_A_CHAIN = 2 * BATCHES
+_MOST_DIVERGENT = 0.01
+_MOST_INTERLEAVED = 32
+# A value of χ² that chance does not reach with that many degrees of freedom.
+_BEYOND_CHANCE = 150
 # A cell that is 1 minus the rest of its row varies by this much through rounding alone.
 _CONSTANT = 1e-12
 # R-hat is infinite for chains that each stand still, and JSON has no infinity.
@@ -61,7 +65,7 @@ class Summarised(Posterior):
 
 
 def of_chains(
-    prior: Prior, data: Data, chains: Sequence[Floats], notes: tuple[str, ...]
+    prior: Prior, data: Data, chains: Sequence[Floats], notes: tuple[str, ...], divergent: int
 ) -> Weighted:
     """The posterior that some chains stand for, each given as draws × cells.
 
@@ -72,6 +76,10 @@ def of_chains(
     if len(set(map(len, chains))) > 1:
         notes += (f"The chains differ in length, so the last {kept.shape[1]:,} of each were used.",)
     summary = _mixing(data.network, kept, data.free_rows(prior.support))
+    share = divergent / sum(map(len, chains))
+    if share > _MOST_DIVERGENT and not summary.withheld:
+        cause = f"{share:.1%} of the transitions diverged, so the draws miss part of the posterior"
+        summary = replace(summary, withheld=f"{cause}. Raise adapt_delta, or mend the model.")
     draws = kept.reshape(-1, kept.shape[-1])
     summarised = Summarised(
         prior, data, None, draws.mean(axis=0), draws.std(axis=0, ddof=1), notes, summary
@@ -96,6 +104,18 @@ def _of_one_length(chains: Sequence[Floats]) -> Floats:
     return kept
 
 
+def _takes_turns(series: Floats) -> bool:
+    """Whether chains that differ seem to take turns in these cells × draws."""
+    centred = series - series.mean(axis=1, keepdims=True)
+    variance = centred.var(axis=1)
+    for period in range(2, _MOST_INTERLEAVED + 1):
+        turns = centred.shape[1] // period
+        means = centred[:, : turns * period].reshape(-1, turns, period).mean(axis=1)
+        if (turns * period * means.var(axis=1) > _BEYOND_CHANCE * variance).any():
+            return True
+    return False
+
+
 def _mixing(network: Network, chains: Floats, free_rows: Bools) -> ImportSummary:
     """The worst rank-normalised split R-hat and bulk effective size (Vehtari et al., 2021)."""
     from arviz_stats.base import array_stats  # slow to import
@@ -112,6 +132,9 @@ def _mixing(network: Network, chains: Floats, free_rows: Bools) -> ImportSummary
     if not len(cells):
         return found
     series = np.moveaxis(chains[..., cells], -1, 0)
+    if count == 1 and _takes_turns(series[:, 0]):
+        cause = "The lines repeat a pattern, as if chains that did not mix took turns"
+        return replace(found, withheld=f"{cause}. Say in a column 'chain' which each is from.")
     # arviz splits each chain in two, but wants at least two to begin with.
     if count == 1:
         series = series.reshape(len(cells), 2, -1)

@@ -13,8 +13,8 @@ from bnrobust.inference.circuit.kernels import Scratch, expected_counts, log_lik
 from bnrobust.inference.circuit.making import Circuit, Wiring
 from bnrobust.ldr.dirichlet import log_beta, log_draws
 from bnrobust.ldr.pair import dirichlet_moments
-from bnrobust.posterior.labels import Swaps, best_labelling
-from bnrobust.support.arrays import Floats
+from bnrobust.posterior.labels import Swaps, best_labelling, swap_greedily
+from bnrobust.support.arrays import Bools, Floats, Ints
 from bnrobust.support.compiled import compiled
 from bnrobust.support.parallel import in_threads
 
@@ -36,6 +36,7 @@ _SAME_CHANCES = 4.0
 _NOTABLE = 4.0
 _MOST_MODES = 24
 _MOST_LABELLINGS = 24
+_ANCHORING_SHARE = 0.25
 
 
 class Peak(NamedTuple):
@@ -86,6 +87,23 @@ def _climb(
         before = height
 
 
+def has_unanchored_rows(circuit: Circuit, counts: Floats) -> bool:
+    """Whether some row applies to many records and few of them show it whole.
+
+    Its parents are then as good as hidden, however often other records show them. `counts` are
+    the whole families in the network's cells.
+    """
+    layout = circuit.layout
+    shown = counts[circuit.cells]
+    work = scratch_at(circuit.wiring, layout.normalise(shown + 1))
+    flow = np.empty_like(work.values)
+    expected_counts(circuit.wiring, work, flow)
+    whole = layout.sum(shown)
+    records = whole + layout.sum(flow[1 : len(shown) + 1])
+    # Among a few records, chance alone often leaves none whole.
+    return bool((whole + 3 * np.sqrt(whole + 1) < _ANCHORING_SHARE * records).any())
+
+
 @dataclass(frozen=True, eq=False)
 class Landscape:
     """The posterior density over a circuit's cells, under a Dirichlet prior."""
@@ -114,6 +132,10 @@ class Landscape:
             if hits >= _ENOUGH_HITS or count < 1:
                 return found
 
+    def nearest_peak(self) -> Peak:
+        """The peak that EM reaches from the prior's mean."""
+        return self._peaks_near(np.zeros((1, len(self.prior))), _LONG_CLIMB)[0]
+
     def _from_random_starts(self, count: int, rng: np.random.Generator) -> list[Peak]:
         # Nearly even rows lead to the widest modes, and extreme ones to others.
         shapes = rng.choice([0.3, 1.0, 4.0], (count, 1)) * (self.prior > 0)
@@ -130,16 +152,14 @@ class Landscape:
         """Each line of counts after every swap of labels that the prior prefers."""
         layout = self.circuit.layout
         counts = counts.copy()
-        changed = True
-        while changed:
-            changed = False
-            for target, source in self.swaps.moves():
-                swapped = counts.copy()
-                swapped[:, target] = counts[:, source]
-                after, before = (log_beta(layout, self.prior[None], c) for c in (swapped, counts))
-                better = (after - before).sum(axis=1) > 0.5
-                counts[better] = swapped[better]
-                changed |= bool(better.any())
+
+        def improves(target: Ints, source: Ints) -> Bools:
+            swapped = counts.copy()
+            swapped[:, target] = counts[:, source]
+            after, before = (log_beta(layout, self.prior[None], c) for c in (swapped, counts))
+            return (after - before).sum(axis=1) > 0.5
+
+        swap_greedily(list(self.swaps.moves()), counts, improves)
         return counts
 
     def _peaks_near(self, counts: Floats, climb: tuple[int, float]) -> list[Peak]:

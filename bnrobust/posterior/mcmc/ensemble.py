@@ -15,17 +15,22 @@ from bnrobust.ldr.layout import Layout
 from bnrobust.posterior.data import Data
 from bnrobust.posterior.labels import NO_SWAPS, Swaps, swapped
 from bnrobust.posterior.linkage import components
+from bnrobust.posterior.mcmc.moves.ordered_swap import swap_across_order
 from bnrobust.posterior.mcmc.sampler import KEPT_VALUES, Chain, Sampler, Schedule, Stretch
 from bnrobust.priors.base import Prior
-from bnrobust.priors.ordered import OUT_OF_ORDER
+from bnrobust.priors.ordered import OUT_OF_ORDER, OrderedPrior
+from bnrobust.priors.pools import MixturePrior
 from bnrobust.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     from bnrobust.posterior.gaps import Gaps
     from bnrobust.posterior.mcmc.exploring import Exploration
+    from bnrobust.posterior.mcmc.moves.expert_jump import ExpertJump
 
 _MOST_BLOCKS = 32
 _STEPS_IN_A_BLOCK = 24
+_MOST_LABELLINGS = 24
+_JUMPING_SHARE = 0.3
 
 
 def start_near(
@@ -65,6 +70,33 @@ class Ensemble(Sampler):
         logs = self.prior.log_draws(64, np.random.default_rng(0))
         gains = [swapped(self.prior, logs, *move)[1].max() for move in swaps.moves()]
         return swaps.only(np.array(gains) > OUT_OF_ORDER / 2)
+
+    @cached_property
+    def _labellings(self) -> Ints | None:
+        """The other labellings and their inverses, if the hidden states can swap."""
+        if not self.gaps or not self.gaps.swaps.target.size:
+            return None
+        orders = self.gaps.network_swaps.labellings(self.layout.cells, _MOST_LABELLINGS)[1:]
+        return np.vstack([orders, orders.argsort(axis=1)])
+
+    @cached_property
+    def _expert_jump(self) -> "ExpertJump | None":
+        if not (self.gaps and isinstance(self.prior, MixturePrior)):
+            return None
+        from bnrobust.posterior.mcmc.moves.expert_jump import ExpertJump  # imports numba
+
+        return ExpertJump.of(self.prior, self.gaps.circuit, self.data)
+
+    def _completed(
+        self, gaps: "Gaps", logs: Floats, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """Each line of log θ after the moves of labels and modes, and the counts that gaps add."""
+        if self._expert_jump and rng.random() < _JUMPING_SHARE:
+            logs = self._expert_jump.tried(logs, rng)
+        logs, added = gaps.step(self.prior, self.exploration, logs, rng)
+        if isinstance(self.prior, OrderedPrior) and self._labellings is not None:
+            return swap_across_order(self._labellings, self.prior, gaps.counts, logs, added, rng)
+        return logs, added
 
     @property
     def _chains(self) -> int:
@@ -113,7 +145,7 @@ class Ensemble(Sampler):
             for _ in range(stride):
                 counts = self.data.counts
                 if self.gaps:
-                    logs, added = self.gaps.step(self.prior, self.exploration, logs, rng)
+                    logs, added = self._completed(self.gaps, logs, rng)
                     counts = counts + added
                 logs = self.prior.update(logs, counts, rng)
                 logs[:, network.given_cells] = given

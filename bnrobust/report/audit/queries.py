@@ -136,7 +136,7 @@ def _first_query(query: Query, updated: bool) -> str:
     if query.forecast:
         need = query.forecast.records_until_settled
         if need is None:
-            text.append("No number of records would settle it.")
+            text.append("No number of records that was tried would settle it.")
         elif need:
             text.append(f"About {numbers.records(need)} records would settle it.")
         if (if_exact := query.forecast.settled_if_exact) not in (None, need):

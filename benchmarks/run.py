@@ -10,6 +10,7 @@ BENCHMARKS = (
     "sampler",
     "incomplete",
     "queries",
+    "worst_cases",
     "planning",
     "priors",
     "reports",

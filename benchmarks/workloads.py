@@ -14,6 +14,7 @@ from bnrobust.inference.simulate import simulate
 NETWORKS = Path(
     os.environ.get("BNROBUST_NETWORKS", Path(__file__).parents[2] / "shared/corpus/networks")
 ).resolve()
+PUBLISHED = Path(os.environ.get("BNROBUST_PUBLISHED", NETWORKS.parent / "published")).resolve()
 SCRATCH = Path(tempfile.gettempdir()) / "bnrobust-benchmarks"
 
 

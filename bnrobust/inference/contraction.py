@@ -3,6 +3,7 @@
 The sets lie along the last axis of every array, so each step is one vectorised product and sum.
 """
 
+import itertools
 from functools import cached_property
 
 import numpy as np
@@ -70,9 +71,11 @@ class Contraction:
 
     def _tables(self, values: Floats) -> list[Floats]:
         """Values of `cells` × sets, cut into a table for each node."""
-        ends = np.cumsum([table.size for table in self._table_cells])
-        parts = np.split(values, ends[:-1])
-        return [part.reshape(*table.shape, -1) for part, table in zip(parts, self._table_cells)]
+        ends = itertools.accumulate(table.size for table in self._table_cells)
+        return [
+            values[end - table.size : end].reshape(*table.shape, -1)
+            for end, table in zip(ends, self._table_cells)
+        ]
 
     def log_joint(self, theta: Floats, logs: Floats | None = None) -> Floats:
         """log P(state, evidence) as states × sets, from tables as `cells` × sets.

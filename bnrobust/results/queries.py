@@ -75,6 +75,8 @@ class Breakdown(Frozen):
     added: bool = False
     """Whether the prior has no pseudo-counts of its own, so that the change is imaginary records
     added to it, and each row's `before` is 0."""
+    reason: str | None = None
+    """Why there is no `change`, if sampling could not confirm one."""
 
 
 class ClassRange(Frozen):

@@ -146,3 +146,11 @@ def test_a_sweep_and_a_breakdown_are_aligned():
     yes, no = np.subtract(row.after, row.before)
     tilt = prevalences() ** yes * (1 - prevalences()) ** no
     assert np.average(prevalences(), weights=tilt) == pytest.approx(0.04, abs=0.002)
+
+
+@pytest.mark.slow
+def test_a_change_that_only_favours_the_other_labels_is_no_breakdown():
+    query = {"query": "D=yes | T1=pos, T2=neg, pop=p2", "threshold": 0.5}
+    result = audit(functioning="uniform", genuine=PRIOR, queries=[query])
+    assert result.queries[0].breakdown.change is None
+    assert "to its threshold is not known" in " ".join(str(result).split())

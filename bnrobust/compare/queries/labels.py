@@ -53,7 +53,7 @@ def fitted_labels(question: Question, sides: Sequence[Posterior]) -> FittedLabel
     gaps = sides[0].gaps
     if gaps is None:
         return None
-    unseen = ~sides[0].data.tally.patterns.any(axis=1)
+    unseen = sides[0].data.tally.patterns.sum(axis=1) == 0
     named = [question.target, *np.flatnonzero(question.evidence >= 0)]
     turned = np.any([side.diagnostics.relabelled for side in sides], axis=0)
     if not (unseen[named].any() and turned[question.rows].any()):

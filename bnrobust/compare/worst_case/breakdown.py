@@ -74,13 +74,13 @@ def breakdown(search: Search, state: int, threshold: float) -> Breakdown:
         reached = quantity.answers(theta[:, None])[0, state, 0]
     elif change.any():
         try:
-            scale = crossing(value_at, sign * now, sign * threshold, 1.0, _MOST_SCALE)
-        except Unconfirmed:
+            crossed = crossing(value_at, sign * now, sign * threshold, 1.0, _MOST_SCALE)
+        except Unconfirmed as cause:
+            return result.model_copy(update={"reason": str(cause)})
+        if crossed is None:
             return result
-        if scale is None:
-            return result
-        after = changed(scale.value)
-        reached = threshold
+        after = changed(crossed[0].value)
+        reached = sign * crossed[1]
     size = float(np.abs(after - before).sum())
     rows = _changed_rows(quantity, before, after)
     return result.model_copy(update={"change": size, "reached": float(reached), "rows": rows})

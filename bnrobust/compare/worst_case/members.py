@@ -181,6 +181,9 @@ class Members:
         """Draws for a member. `Unconfirmed` is raised if there are none to trust."""
         if found := self.cheaply(member):
             return found
+        if self.labels:
+            # Sampled again, the member might only favour the other labelling.
+            raise Unconfirmed("Draws under aligned labels cannot be reweighted that far.")
         moved = self.allowance.posterior(member, self.first)
         moved = moved.labelled_like(self.first.moments.fitted)
         sides = self.quantity.sides

@@ -194,9 +194,10 @@ class Sampled(Search):
             return self._steepest(aim, rows_at(size_of(rise)), derivatives).value
 
         now = self._now(aim)
-        found = crossing(value_at, now, level, level - now, rises[-1])
-        if found is None:
+        crossed = crossing(value_at, now, level, level - now, rises[-1])
+        if crossed is None:
             return None
+        found = crossed[0]
         size = size_of(found.value)
         rows, weights = steepest(size)
         error = float(size_of(found.value + found.error)[0] - size_of(found.value - found.error)[0])
@@ -228,8 +229,8 @@ def _sides(rows: RowSets, derivatives: Floats) -> Floats:
 
 def crossing(
     value_at: Callable[[float], Figure], now: float, level: float, guess: float, most: float
-) -> Figure | None:
-    """Where a sampled value that is `now` at 0 rises to the level; None if not even at `most`.
+) -> tuple[Figure, float] | None:
+    """Where a sampled value that is `now` at 0 gets to the level by `most`, and its value there.
 
     Each trial is where a line through the nearest two on either side would cross.
     """
@@ -251,8 +252,13 @@ def crossing(
         per_value = (enough[0] - short[0]) / (enough[1].value - short[1].value)
         place = short[0] + (level - short[1].value) * per_value
         if abs(found.value - level) <= 2 * found.error + 0.005 * (level - now):
+            reached = level
             break
-    assert enough is not None
+    else:
+        # The value may jump, as when another mode takes over, so only a trial itself will do.
+        assert enough is not None
+        place = enough[0]
+        reached = enough[1].value
     # The whole rise gives a steadier slope than two near values that both have noise.
     slope = enough[0] / (enough[1].value - now)
-    return Figure(place, place + (found.replicates - found.value) * slope)
+    return Figure(place, place + (found.replicates - found.value) * slope), reached

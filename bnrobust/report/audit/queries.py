@@ -179,6 +179,8 @@ def breakdown(query: Query) -> str:
     found = query.breakdown
     if found is None:
         return ""
+    if found.reason:
+        return f"What takes P({query.query}) to its threshold is not known. {found.reason}"
     if found.change is None:
         change = "addition of imaginary records" if found.added else "change of pseudo-counts"
         threshold = numbers.percent(found.threshold)

@@ -78,6 +78,7 @@ class ChainSummary:
     converged: bool
     missed: dict[Target, float | None]
     """The value of each target that it missed."""
+    modes: int = 1
 
     @staticmethod
     def missing(
@@ -177,6 +178,7 @@ def _worst(summaries: Sequence[ChainSummary]) -> ChainSummary | None:
     return replace(
         min(summaries, key=lambda summary: summary.effective_draws),
         rhat=max(summary.rhat for summary in summaries),
+        modes=max(summary.modes for summary in summaries),
         error=max(summary.error for summary in summaries),
         converged=all(summary.converged for summary in summaries),
         missed={name: target for one in summaries for name, target in one.missed.items()},

@@ -134,11 +134,13 @@ class Sampled(Posterior):
         notes: tuple[str, ...] = (self._orientation.note,) if self._orientation else ()
         if isinstance(self.prior, OrderedPrior):
             notes += tuple(self.prior.contradictions(self.data.network, self.moments.counts))
+        modes = 1
         if found := sampler.exploration:
             unconverged |= not found.modes.exhausted
             kept = sample.batches[:, evenly(128, sample.batches.shape[1])]
             theta = sampler.layout.normalise(sampler.parameters(kept.reshape(-1, kept.shape[-1])))
-            notes += found.notes(sampler.on_circuit(theta), mixed=not unconverged.any())
+            modes = found.visited(sampler.on_circuit(theta))
+            notes += found.notes(modes, mixed=not unconverged.any())
         chains = len(sample.kept)
         summary = ChainSummary(
             missed=ChainSummary.missing(
@@ -147,6 +149,7 @@ class Sampled(Posterior):
                 shortfall.error.max() > 1,
                 not unconverged.any(),
             ),
+            modes=modes,
             chains=chains,
             steps=sample.steps,
             rhat=float(sample.rhat.max()),

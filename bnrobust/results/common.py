@@ -154,6 +154,8 @@ class Sampling(Frozen):
     """Whether it met every target."""
     missed: dict[Target, float | None] = {}
     """The value of each target that it missed. With `error` alone, the chains mixed."""
+    modes: int = 1
+    """The separate modes that the chains visited, not counting relabellings."""
 
 
 class Imported(Frozen):

@@ -2,7 +2,14 @@
 
 from typing import Literal
 
-from bnrobust.results.common import Basis, Conflicts, PriorUsed, Result, Unbounded, Vector
+from bnrobust.results.common import (
+    Basis,
+    Conflicts,
+    PriorUsed,
+    Result,
+    Unbounded,
+    Withholdable,
+)
 from bnrobust.support.settings import Frozen
 
 
@@ -65,9 +72,10 @@ class Monitors(Frozen):
 
 class RowConcentration(Frozen):
     row: str
-    errors: Vector
-    """At each size, the mean total variation between the posterior mean and the truth."""
-    limit: float
+    errors: tuple[Withholdable, ...]
+    """At each size, the mean total variation between the posterior mean and the truth. It is null
+    for a hidden node and its children."""
+    limit: Withholdable
     """The same with a billion records."""
     concentrates: bool
     unidentified: bool

@@ -132,6 +132,8 @@ def test_records_that_are_symmetric_in_two_modes(seed):
     assert result.provenance.sampling.converged
     assert SEVERAL in str(result)
     assert SEVERAL in result.to_html()
+    assert result.provenance.sampling.modes == 2
+    assert "row 1" not in result.figures()
     for query in result.queries:
         for answer in (query.functioning, query.genuine):
             assert answer.mean == pytest.approx(0.737, abs=0.012)

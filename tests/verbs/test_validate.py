@@ -231,3 +231,6 @@ def test_doob_clears_a_hidden_node_that_is_identified():
     options = {"priors": ["uniform"], "unmeasured": ["D"], "sizes": [100, 2000], "states": states}
     result = bnrobust.validate("[P][D|P][T1|D][T2|D]", **options)
     assert "all 7 rows do" in str(result)
+    rows = result.priors[0].concentration.rows
+    assert [row.row for row in rows if not np.isnan(row.errors).any()] == ["P"]
+    assert ">unknown<" in result.to_html()

@@ -42,13 +42,16 @@ class Exploration:
         parameters = self.landscape.prior + ends[turn % len(ends)].counts
         return log_draws(self.landscape.circuit.layout, parameters, rng)
 
-    def notes(self, theta: Floats, mixed: bool) -> tuple[str, ...]:
-        """What a reader should know, given draws of the circuit's cells and whether they mixed."""
+    def visited(self, theta: Floats) -> int:
+        """The number of modes that hold a notable share of these draws of the circuit's cells."""
+        if not self.jumps.cells.size:
+            return 1
+        return int((self.jumps.shares(theta) >= _NOTABLE_SHARE).sum()) or 1
+
+    def notes(self, count: int, mixed: bool) -> tuple[str, ...]:
+        """What a reader should know, given the modes visited and whether the chains mixed."""
         if not self.modes.exhausted:
             return (_NOT_EXHAUSTED,)
-        if not self.jumps.cells.size:
-            return ()
-        count = np.count_nonzero(self.jumps.shares(theta) >= _NOTABLE_SHARE)
         if count < 2:
             return ()
         outcome = (

@@ -151,6 +151,10 @@ def _worst_rows(result: AuditResult) -> Section:
     top = most_impact(result, _ROWS_DRAWN)
     if not top:
         return NO_SECTION
+    sampling = result.provenance.sampling
+    if sampling and sampling.modes > 1:
+        # A Beta with the same mean and spread would put its mass between the modes.
+        return Section("The rows of most impact", [impact_table(top)])
     legend = "Dots are means, thick bars hold half the probability, and thin ones 95%."
     if any(row.basis != "exact" for _, row in top):
         legend += " Sampled posteriors are drawn as the Beta with their mean and spread."

@@ -98,7 +98,13 @@ def _influential(result: ValidationResult) -> Section:
 def _errors(prior: CheckedPrior, sizes: tuple[int, ...]) -> Section:
     if prior.concentration is None:
         return NO_SECTION
-    rows = sorted(prior.concentration.rows, key=lambda row: (row.concentrates, -row.errors[-1]))
+    rows = sorted(
+        prior.concentration.rows,
+        key=lambda row: (
+            row.concentrates,
+            -row.errors[-1] if numbers.is_known(row.errors[-1]) else 0,
+        ),
+    )
     lines = [
         (row.row, "yes" if row.concentrates else "never", *map(numbers.in_points, row.errors))
         for row in rows[:_MOST_ROWS]

@@ -40,7 +40,7 @@ _SAMPLED_CELLS = 6000
 
 _PLANNED_GAPS = (
     "With planned gaps, each row gets the complete records that its expected information is worth: "
-    "an approximation."
+    "an approximation. It fails for the errors beside a hidden node, so those are withheld."
 )
 _SHORT_CHAINS = (
     f"Under a prior that is not Dirichlet, each simulated posterior is {_DRAWS} nearly "
@@ -90,7 +90,9 @@ def without_records(
                 error=0,
                 basis="exact",
                 reason=None,
-                concentration=_concentration(network, scores[place], free[place], studies[place]),
+                concentration=_concentration(
+                    network, scores[place], free[place], studies[place], missing == 1
+                ),
                 coverage=coverage,
             )
         )
@@ -169,10 +171,14 @@ def _tails(layout: Layout, parameters: Floats, logs: Floats) -> Floats:
 
 
 def _concentration(
-    network: Network, by_size: list[_Scores], rows: Bools, found: PriorPredictive
+    network: Network, by_size: list[_Scores], rows: Bools, found: PriorPredictive, hidden: Bools
 ) -> Concentration:
     """A posterior closes in on tables drawn from its own prior, unless unidentified (Doob)."""
     errors = np.array([scores.errors.mean(axis=0) for scores in by_size])
+    reached = errors[-1] < _REACHED
+    beside_hidden = np.array([hidden[list(family)].any() for family in network.families])
+    withheld = beside_hidden[network.node_rows.row_of]
+    errors[:-1, withheld] = errors[-1, withheld & found.unidentified] = np.nan
     return Concentration(
         data_sets=len(by_size[0].errors),
         rows=[
@@ -180,7 +186,7 @@ def _concentration(
                 row=network.row_name(row),
                 errors=errors[:-1, row].tolist(),
                 limit=errors[-1, row],
-                concentrates=bool(errors[-1, row] < _REACHED and not found.unidentified[row]),
+                concentrates=bool(reached[row] and not found.unidentified[row]),
                 unidentified=bool(found.unidentified[row]),
             )
             for row in np.flatnonzero(rows).tolist()

@@ -134,7 +134,14 @@ class Sampled(Search):
         return self.layout.sum(self._derivatives(aim) * change)
 
     def breaking(self, aims: Floats, level: float) -> Breaking:
-        tried = [self._least_witness(aim, level) for aim in aims.T[:_RIVALS, :, None]]
+        try:
+            tried = [self._least_witness(aim, level) for aim in aims.T[:_RIVALS, :, None]]
+        except Unconfirmed as cause:
+            short = [point.factor for point in self._curve(aims[:, :1]) if point.high < level]
+            if short[1:] and aims.shape[1] == 1:
+                safe = f"Priors tried up to a factor of {short[-1]:g} did not break it."
+                raise Unconfirmed(f"{safe} {cause}") from None
+            raise
         found = [one for one in tried if one]
         if not found:
             return Breaking(None, 0.0, None, None, _UNCERTIFIED, self._curve(aims[:, :1]))

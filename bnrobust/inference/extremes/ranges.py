@@ -17,7 +17,7 @@ _MOST_STARTS = 4
 _ENTRIES_FOR_STARTS = 20_000
 _SUSPECTS = 4
 # A certificate that is this near, as a share of the attained range, is not worth tightening.
-_NEAR = 0.002
+_NEAR = 0.003
 _ROUNDING = 1e-10
 
 

@@ -1,5 +1,7 @@
 """Draws and normalising constants of product Dirichlets. A parameter of 0 forbids its cell."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import special
 
@@ -45,20 +47,37 @@ def log_beta(layout: Layout, prior: Floats, counts: Floats) -> Floats:
     return layout.sum(cells) - _log_gamma(layout.sum(prior), layout.sum(counts))
 
 
+def log_overlap(layout: Layout, alpha: Floats, beta: Floats, counts: Floats) -> Floats:
+    """log H(½) = log ∫ √(fg) for each row's two posteriors. Both priors allow the same cells."""
+    cells = _tabulated(_overlap_term, counts, alpha, beta)
+    rows = _tabulated(_overlap_term, *map(layout.sum, (counts, alpha, beta)))
+    return layout.sum(cells) - rows
+
+
+def _overlap_term(counts: Floats, alpha: Floats, beta: Floats) -> Floats:
+    # Equal parameters cancel, so any positive value can stand for a forbidden cell's.
+    a, b = (prior + (alpha == beta) + counts for prior in (alpha, beta))
+    return special.gammaln((a + b) / 2) - (special.gammaln(a) + special.gammaln(b)) / 2
+
+
 def _log_gamma(prior: Floats, counts: Floats) -> Floats:
-    """log Γ(prior + counts). Many draws of whole counts take few values, which are tabulated.
+    return _tabulated(lambda seen, pseudo: special.gammaln(pseudo + seen), counts, prior)
+
+
+def _tabulated(function: Callable[..., Floats], counts: Floats, *priors: Floats) -> Floats:
+    """function(counts, *priors), cell by cell. Many draws of whole counts take few values.
 
     Draws differ by whole records, so the least of them shows whether a cell's counts are whole.
     """
     lines = counts.reshape(-1, counts.shape[-1])
     least = lines.min(axis=0)
-    spans = np.ptp(lines, axis=0) + 1
-    if prior.ndim > 1 or 4 * spans.sum() > counts.size or np.any(least % 1):
-        return special.gammaln(prior + counts)
+    spans = lines.max(axis=0) - least + 1
+    if priors[0].ndim > 1 or 4 * spans.sum() > counts.size or np.any(least % 1):
+        return function(counts, *priors)
     table = Layout.of_widths(spans.astype(np.int64))
     origin = table.offsets[:-1] - least.astype(np.int64)
     tabulated_counts = np.arange(table.cells) - origin[table.row_of]
-    values = special.gammaln(prior[table.row_of] + tabulated_counts)
+    values = function(tabulated_counts, *(prior[table.row_of] for prior in priors))
     return values[counts.astype(np.int64) + origin]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from bnrobust.ldr.affinity import Affinity
-from bnrobust.ldr.dirichlet import log_beta
+from bnrobust.ldr.dirichlet import log_overlap
 from bnrobust.ldr.distance import distance
 from bnrobust.ldr.layout import Layout, grouped
 from bnrobust.ldr.pair import DirichletPair
@@ -46,28 +46,24 @@ def distance_quantiles(
     quantile is the median distance of the data set at its rank and of `neighbours` on each side.
     Unless the figures are to be `reported`, only 90th percentiles near the tolerance are exact.
     """
-    rough = _rough_distances(layout, alpha, beta, counts)
-    order = np.argsort(rough, axis=0)
-    quantiles = []
-    for level in LEVELS:
-        rank = rank_of(level, len(counts))
-        values = rough[order[rank], np.arange(layout.rows)]
-        near_tolerance = (values > tolerance / _DOUBT) & (values < tolerance * _DOUBT)
-        decisive = near_tolerance & (level == ASSURANCE)
-        rows = np.flatnonzero(decisive | reported)
-        if rows.size:
-            margin = min(neighbours, len(counts) - 1 - rank)
-            nearest = order[rank - margin : rank + margin + 1, rows]
-            exact = _exact_distances(layout, alpha, beta, counts, rows, nearest)
-            values[rows] = np.median(exact, axis=0)
-        quantiles.append(values)
+    overlaps = log_overlap(layout, alpha, beta, counts)
+    order = np.argsort(-overlaps, axis=0)
+    ranks = np.array([rank_of(level, len(counts)) for level in LEVELS])
+    quantiles = _rough_distances(np.take_along_axis(overlaps, order[ranks], axis=0))
+    exact = np.full(quantiles.shape, reported)
+    exact[-1] |= (quantiles[-1] > tolerance / _DOUBT) & (quantiles[-1] < tolerance * _DOUBT)
+    levels, rows = np.nonzero(exact)
+    if rows.size:
+        margin = min(neighbours, len(counts) - 1 - ranks[-1])
+        nearest = order[ranks[levels] + np.arange(-margin, margin + 1)[:, None], rows]
+        distances = _exact_distances(layout, alpha, beta, counts, rows, nearest)
+        quantiles[exact] = np.median(distances, axis=0)
     return np.maximum.accumulate(quantiles)
 
 
-def _rough_distances(layout: Layout, alpha: Floats, beta: Floats, counts: Floats) -> Floats:
-    """The distance between two normals of equal variance that have the rows' H(½)."""
-    f, g, middle = (log_beta(layout, prior, counts) for prior in (alpha, beta, (alpha + beta) / 2))
-    return special.erf(np.sqrt(np.maximum((f + g) / 2 - middle, 0)))
+def _rough_distances(overlaps: Floats) -> Floats:
+    """The distance between two normals of equal variance that have this log H(½)."""
+    return special.erf(np.sqrt(np.maximum(-overlaps, 0)))
 
 
 def _exact_distances(

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy import optimize, special
 
 from bnrobust.inference.circuit.making import CircuitMaker
 from bnrobust.ldr.dirichlet import log_beta
+from bnrobust.ldr.estimates import Weights, centred
 from bnrobust.ldr.layout import Layout
 from bnrobust.ldr.pair import dirichlet_moments
 from bnrobust.posterior.data import Data
@@ -87,6 +87,8 @@ class PairedDraws:
     """The probabilities, as priors × draws × the cells of the rows asked for."""
     weights: Floats
     """The weights, as priors × draws. Each prior's add up to 1."""
+    parameters: Floats
+    """The parameters of the Dirichlets that `theta` was drawn from, in the same shape."""
 
 
 @dataclass(eq=False)
@@ -123,7 +125,7 @@ class ShortChains:
                 chains.append(chain)
         return cls(data, priors, rows, rng, chains, [[] for _ in chains])
 
-    def draws(self, count: int) -> PairedDraws:
+    def draws(self, count: int, aligned: bool = True) -> PairedDraws:
         """Run each chain on until it has `count` draws, and give those of both."""
         network = self.data.network
         cells = network.layout.cells_of(self.rows)
@@ -135,11 +137,12 @@ class ShortChains:
             sampled = self.chains[0].sampler.circuit.cells
             _, own, theirs = np.intersect1d(cells, sampled, return_indices=True)
             for side, chain in zip(parameters, self.chains):
-                side[:, own] = chain.aligned(counts)[:, theirs]
+                completed = chain.aligned(counts) if aligned else chain.sampler.prior + counts
+                side[:, own] = completed[:, theirs]
             weights = self._weights(counts)
         theta = _coupled(network.layout.of_rows(self.rows), parameters, self.rng)
         theta = np.where(network.given_cells[cells], network.probabilities[cells], theta)
-        return PairedDraws(theta, weights / weights.sum(axis=1, keepdims=True))
+        return PairedDraws(theta, weights / weights.sum(axis=1, keepdims=True), parameters)
 
     def _completions(self, count: int) -> Floats:
         for chain, parts in zip(self.chains, self.gathered):
@@ -152,13 +155,8 @@ class ShortChains:
             log_beta(chain.sampler.layout, chain.sampler.prior, counts).sum(axis=1)
             for chain in self.chains
         )
-        ratio = second - first
-
-        def surplus(offset: float) -> float:
-            return float(special.expit(ratio - offset).mean() - 0.5)
-
-        offset = optimize.brentq(surplus, ratio.min() - 1, ratio.max() + 1, xtol=1e-3)
-        return special.expit([offset - ratio, ratio - offset])
+        pooled = Weights.pooled(centred((second - first)[None]))
+        return np.concatenate([pooled.f, pooled.g])
 
 
 def _coupled(layout: Layout, parameters: Floats, rng: np.random.Generator) -> Floats:

@@ -7,6 +7,8 @@ from bnrobust.model.records import MISSING, Chunk, family_cells
 from bnrobust.posterior.data import Data
 from bnrobust.support.arrays import Floats, Ints
 
+_SELDOM_SEEN = 0.6
+
 
 def simulated_data(
     network: Network, theta: Floats, missing: Floats, size: int, rng: np.random.Generator
@@ -31,6 +33,11 @@ def most_distinct(network: Network, missing: Floats, size: float) -> float:
     """A limit on the distinct records that `simulated_data` holds at once."""
     outcomes = network.sizes * np.where(missing % 1 > 0, 2, 1)
     return float(np.exp(min(np.log(outcomes).sum(), np.log(size))))
+
+
+def seldom_seen(missing: Floats) -> bool:
+    """Whether most records lack some one node, which makes for ridges and for several modes."""
+    return bool((missing > _SELDOM_SEEN).any())
 
 
 def _split(

@@ -12,37 +12,32 @@ from scipy import linalg, special
 
 from bnrobust.inference.circuit.identifiability import MOST_PARAMETERS, identify
 from bnrobust.inference.circuit.making import CircuitMaker
-from bnrobust.inference.circuit.scores import expected_counts
 from bnrobust.inference.questions import Question
 from bnrobust.inference.simulate import simulate
+from bnrobust.ldr.layout import Layout
 from bnrobust.model.network import Network
 from bnrobust.model.records import MISSING, Chunk
 from bnrobust.posterior.labels import find_swaps
+from bnrobust.simulation.information import Information
 from bnrobust.simulation.truths import Truth
 from bnrobust.support.arrays import Floats, Ints
 from bnrobust.support.errors import InputError
-from bnrobust.support.parallel import spread_out
 
-_RECORDS_FOR_EACH_PARAMETER = 1500
-_GROUPS_IN_A_JOB = 250
 _RECORDS_TO_FIND_SWAPS = 5000
-# A cell seen less often than this in the simulation gets only what complete families tell of it.
-_WELL_SEEN = 25
 
 
 @dataclass(frozen=True, eq=False)
 class Adjustment:
     """What a design's gaps do to a study of one size, under two priors."""
 
-    alpha: Floats
-    beta: Floats
-    """The two priors' pseudo-counts, with what leaks in from the other rows' priors."""
     efficiency: Floats
     """For each row, the complete records that one record is worth."""
     covariance: Floats
     """The posterior covariance of the free logits."""
     shift: Floats
     """How far the free logits' posterior means move from the first prior to the second."""
+    own_precision: Floats
+    """The inverse of each row's own block of the covariance."""
 
 
 class Design:
@@ -78,7 +73,8 @@ class Design:
         self.unidentified = identify(network, possible, measured, rng).unidentified
         self.complete_information = self._curvature(self.counts_in(1))
         """The Fisher information of one complete record."""
-        self.information = self._estimate_information(seed, effort)
+        estimator = Information(network, self.theta, missing, self._free, seed, effort)
+        self.information = estimator.estimate(np.diag(self.complete_information))
         """The Fisher information of one record with gaps."""
 
     def counts_in(self, size: float) -> Floats:
@@ -96,23 +92,38 @@ class Design:
         scales = np.outer(scale, scale)
         covariance = linalg.inv(precision * scales + 1e-13 * np.eye(len(scale))) * scales
         within_rows = covariance * self.same_row
-
-        # The means move by the covariance times the slope of h = log g/f.
-        delta = beta - alpha
-        slope = (delta - layout.normalise(centre) * layout.total(delta))[self._free]
-        shift = covariance @ slope
-        # The leak is the further slope that would move each row, on its own, as far as that.
-        leak = np.zeros(layout.cells)
-        leak[self._free] = np.linalg.solve(within_rows / scales, shift / scale) / scale - slope
-        leak[self._largest] -= layout.sum(leak)
-        # Whichever prior the leak would lower, the other is raised instead, so both stay positive.
         return Adjustment(
-            alpha=alpha + np.maximum(-leak, 0),
-            beta=beta + np.maximum(leak, 0),
             efficiency=self._efficiency(within_rows, prior_precision, size),
             covariance=covariance,
-            shift=shift,
+            shift=covariance @ self._slope(beta - alpha, layout.normalise(centre)),
+            own_precision=self._by_rows_inverse(within_rows / scales) / scales,
         )
+
+    def leak(self, adjustment: Adjustment, delta: Floats, means: Floats) -> Floats:
+        """What the other rows' priors add to each row's difference δ between the pseudo-counts.
+
+        It is the further slope that would move the row, on its own, as far as they all move it.
+        That depends on the posterior `means`, so both are data sets × cells.
+        """
+        slope = self._slope(delta, means)
+        leak = np.zeros_like(means)
+        leak[:, self._free] = slope @ adjustment.covariance @ adjustment.own_precision - slope
+        leak[:, self._largest] -= self.network.layout.sum(leak)
+        return leak
+
+    def _slope(self, delta: Floats, means: Floats) -> Floats:
+        """The slope of h = log g/f by the free logits. The means move by the covariance times it."""
+        return (delta - means * self.network.layout.total(delta))[..., self._free]
+
+    def _by_rows_inverse(self, blocks: Floats) -> Floats:
+        """The inverse of a matrix that has one block for each row."""
+        inverse = np.zeros_like(blocks)
+        rows = Layout.of_widths(np.bincount(self._row_of))
+        for width in np.unique(rows.widths):
+            places = rows.offsets[:-1][rows.widths == width, None] + np.arange(width)
+            own = places[:, :, None], places[:, None, :]
+            inverse[own] = np.linalg.inv(blocks[own])
+        return inverse
 
     def label_distance(self, alpha: Floats, beta: Floats) -> Floats:
         """For each row, the distance that remains because hidden states can swap.
@@ -155,30 +166,6 @@ class Design:
         total = np.maximum(self.network.layout.sum(counts)[self._row_of], 1e-300)
         return np.diag(own) - np.outer(own, own / total) * self.same_row
 
-    def _estimate_information(self, seed: int, effort: float) -> Floats:
-        """The variance of the score, from many groups of simulated records."""
-        network = self.network
-        parameters = max(len(self._free), 1)
-        jobs = int(effort * max(3000, 10 * parameters) / _GROUPS_IN_A_JOB) + 1
-        groups = jobs * _GROUPS_IN_A_JOB
-        wanted = _RECORDS_FOR_EACH_PARAMETER * parameters * effort
-        group_size = int(np.clip(wanted / groups, 30, 200))
-        parts = spread_out(
-            _scores,
-            ((network, self.theta, self.missing, group_size, [seed, 5, j]) for j in range(jobs)),
-        )
-        scores = np.concatenate([part[:, self._free] for part in parts])
-        information = scores.T @ scores / (groups * group_size)
-
-        by_node = np.array([np.prod(1 - self.missing[list(family)]) for family in network.families])
-        chance_complete = by_node[network.node_rows.row_of[self._row_of]]
-        if_complete = np.diag(self.complete_information)
-        rare = (if_complete * groups * group_size < _WELL_SEEN) & (chance_complete > 0)
-        information[rare] = 0.0
-        information[:, rare] = 0.0
-        information[rare, rare] = (chance_complete * if_complete)[rare]
-        return information
-
     def _efficiency(self, covariance: Floats, prior_precision: Floats, size: float) -> Floats:
         """The share of the records that, if complete, would leave each row as uncertain as it is.
 
@@ -209,16 +196,3 @@ class Design:
         return list(
             find_swaps(network, possible, circuit, hidden).renumbered(circuit.cells).moves()
         )
-
-
-def _scores(
-    network: Network, theta: Floats, missing: Floats, group_size: int, seed: list[int]
-) -> Floats:
-    """The log likelihood's gradient by the logits, as groups of simulated records × cells."""
-    rng = np.random.default_rng(seed)
-    codes = simulate(network, theta, _GROUPS_IN_A_JOB * group_size, rng)
-    codes[rng.random(codes.shape) < missing[:, None]] = MISSING
-    in_groups = codes.reshape(len(codes), _GROUPS_IN_A_JOB, group_size)
-    weights = np.ones((_GROUPS_IN_A_JOB, group_size))
-    counts = expected_counts(network, theta > 0, theta, in_groups, weights)
-    return counts - theta * network.layout.total(counts)

@@ -75,8 +75,8 @@ class _Stage:
 
     def disputed_cells(self) -> Bools:
         """The cells in which the priors differ."""
-        differ: Bools = self.first.pseudo_counts != self.second.pseudo_counts
-        return differ
+        differ = self.first.pseudo_counts != self.second.pseudo_counts
+        return np.atleast_2d(differ).any(axis=0)
 
     def distance_quantiles(self) -> Floats:
         """The median and the 90th percentile of each row's distance."""
@@ -162,14 +162,22 @@ def _next_stage(
     alpha, beta = stand_ins(first, second, studies.truth, size)
     adjustment = studies.grow_to(size, alpha, beta)
     label_distance = np.zeros(network.layout.rows)
+    cells = network.layout.cells_of(studies.rows)
+    priors = alpha[cells], beta[cells]
     if design and adjustment:
         label_distance = design.label_distance(alpha, beta)
-        alpha = adjustment.alpha
-        beta = adjustment.beta
+    if design and adjustment and not isinstance(second, PriorClass):
+        counts = np.tile(design.counts_in(size), (len(studies.counts), 1))
+        counts[:, cells] = studies.counts
+        means = network.layout.normalise((alpha + beta) / 2 + counts)
+        leak = design.leak(adjustment, beta - alpha, means)[:, cells]
+        # Whichever prior the leak would lower, the other is raised instead, so both stay positive.
+        priors = alpha[cells] + np.maximum(-leak, 0), beta[cells] + np.maximum(leak, 0)
 
-    cells = network.layout.cells_of(studies.rows)
-    f = SimulatedPosteriors(network, studies.rows, studies.layout, alpha[cells], studies.counts)
-    g = SimulatedPosteriors(network, studies.rows, studies.layout, beta[cells], studies.counts)
+    f, g = (
+        SimulatedPosteriors(network, studies.rows, studies.layout, prior, studies.counts)
+        for prior in priors
+    )
     if isinstance(second, PriorClass):
         return _ClassStage(scope, size, f, g, design, adjustment, label_distance, second)
     return _Stage(scope, size, f, g, design, adjustment, label_distance)

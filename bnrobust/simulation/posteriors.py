@@ -30,7 +30,7 @@ class SimulatedPosteriors:
     layout: Layout
     """How their cells lie."""
     pseudo_counts: Floats
-    """The prior, over the cells of `rows`."""
+    """The prior, over the cells of `rows`. With gaps, each data set has its own."""
     counts: Floats
     """The records, as data sets × the cells of `rows`."""
 
@@ -72,7 +72,7 @@ class SimulatedPosteriors:
         """
         given = self.network.given_cells[cells]
         places = np.searchsorted(self.cells, cells)
-        parameters = self.pseudo_counts[places] + self.counts[:, places] * ~given
+        parameters = self.pseudo_counts[..., places] + self.counts[:, places] * ~given
         strength = layout.total(parameters)
         return parameters / strength, np.where(given, np.inf, strength)
 

@@ -109,6 +109,18 @@ class Gibbs:
             found.append([*means, *ends])
         return np.array(found)
 
+    def row_distances(self, priors, truths, size, steps, rng, keep=None):
+        """Data sets × rows, for posteriors that cross at most twice. `keep` marks allowed draws."""
+        middle = np.mean(priors, axis=0)
+        data = self.data_sets(truths, size, rng)
+        draws = self.sample(data, middle, truths, steps, max(steps // 3000, 1), rng)
+        logs = ((priors[0] - middle) * np.log(np.maximum(draws, 1e-300))).sum(axis=(2, 3))
+        f, g = (np.exp(own - own.max(axis=0)) for own in (logs, -logs))
+        if keep:
+            f, g = f * keep(draws), g * keep(draws)
+        gaps = (f / f.sum(axis=0) - g / g.sum(axis=0))[..., None]
+        return np.ptp(np.take_along_axis(gaps, draws[..., 0].argsort(axis=0), 0).cumsum(0), axis=0)
+
 
 def matters(answers):
     """The audit's rule, with its default limits, for each data set."""

@@ -56,6 +56,8 @@ class PlannedRow(Need, Measures):
     """Of the two priors, where they are Dirichlet."""
     reach: float
     curve: tuple[RowPoint, ...]
+    checked_with: int = 0
+    """The data sets whose real posteriors were taken at a size on each side of the need."""
 
 
 class PlannedNode(Measures):

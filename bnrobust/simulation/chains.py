@@ -19,8 +19,11 @@ from bnrobust.ldr.pair import dirichlet_moments
 from bnrobust.posterior.data import Data
 from bnrobust.posterior.labels import align, find_swaps
 from bnrobust.posterior.mcmc.augmentation import Augmentation
+from bnrobust.posterior.mcmc.exploring import Exploration
 from bnrobust.posterior.mcmc.moves.hamiltonian import Leapfrog
-from bnrobust.posterior.mcmc.sampler import Chain
+from bnrobust.posterior.mcmc.sampler import Chain, Stretch
+from bnrobust.posterior.modes import Landscape
+from bnrobust.simulation.order import Order
 from bnrobust.support.arrays import Bools, Floats, Ints
 
 _PILOT_DRAWS = 32
@@ -28,6 +31,8 @@ _MOST_PILOTS = 6
 # When a posterior is this many times wider than one step of data augmentation, leaps are quicker.
 _RIDGE = 3.0
 _LONGEST_LEAP = 400
+_SECONDS_FOR_MODES = 0.1
+_FEWEST_IN_ORDER = 100
 _TINY = 1e-300
 
 
@@ -40,11 +45,21 @@ class _TunedChain:
     truth: Floats
     stride: int = 2
 
-    def run(self, draws: int) -> tuple[Floats, float]:
-        """The next completed counts as draws × the circuit's cells, and the share of good leaps."""
+    def run(self, draws: int) -> Stretch:
         stretch = self.sampler.advance(self.chain, 1, draws, self.stride)
         self.chain = stretch.chain
-        return stretch.kept[0, 0].astype(float), stretch.acceptance
+        return stretch
+
+    def explore(self) -> bool:
+        """Search for modes. If several have mass, say so, and jump between them from now on."""
+        sampler = self.sampler
+        landscape = Landscape(sampler.circuit, sampler.prior, sampler.swaps)
+        seed = np.random.SeedSequence(self.chain.rng.integers(2**32))
+        found = Exploration.of(landscape, seed, _SECONDS_FOR_MODES)
+        several = len(found.modes.comparable) > 1
+        if several:
+            self.sampler = replace(sampler, exploration=found)
+        return several
 
     def aligned(self, counts: Floats) -> Floats:
         """The Dirichlet parameters given each completion, with hidden labels as in the truth."""
@@ -57,19 +72,23 @@ class _TunedChain:
     def warm_up(self, watched: Bools) -> None:
         """Lengthen the chain's moves until they cross the posterior of the `watched` cells."""
         for _ in range(_MOST_PILOTS):
-            counts, acceptance = self.run(_PILOT_DRAWS)
+            stretch = self.run(_PILOT_DRAWS)
+            if isinstance(shortened := self.sampler.after_warm_up([stretch]), Augmentation):
+                self.sampler = shortened
+                continue
+            counts = _counts(stretch)
             ridge = self._ridge(counts, watched)
             _, step, steps = self.sampler.leapfrog
-            if not steps and ridge < _RIDGE:
-                self.stride = int(np.ceil(ridge**2))
+            # The gap between two modes is no ridge, and leaps would not cross it.
+            if not steps and (ridge < _RIDGE or self.sampler.exploration):
+                self.stride = int(np.ceil(min(ridge, _RIDGE) ** 2))
                 return
-            rejected = steps > 0 and acceptance < 0.5
-            step = 0.6 * step if rejected else step or 0.6
+            step = step or 0.6
             wanted = int(min(2 * ridge / step, _LONGEST_LEAP))
             mass = np.maximum(self.sampler.prior + counts.mean(axis=0), 1.0)
             self.sampler = replace(self.sampler, leapfrog=Leapfrog(mass, step, max(wanted, steps)))
             self.stride = 1
-            if wanted < 1.5 * steps and not rejected:
+            if wanted < 1.5 * steps:
                 return
 
     def _ridge(self, counts: Floats, watched: Bools) -> float:
@@ -86,9 +105,20 @@ class PairedDraws:
     theta: Floats
     """The probabilities, as priors × draws × the cells of the rows asked for."""
     weights: Floats
-    """The weights, as priors × draws. Each prior's add up to 1."""
+    """The weights without regard to order, as priors × draws. Each prior's add up to 1."""
     parameters: Floats
     """The parameters of the Dirichlets that `theta` was drawn from, in the same shape."""
+    order: Order
+    """The constraints, on the cells of `theta`."""
+
+    def weights_in_order(self) -> Floats:
+        """The weights under the constrained priors. They mean nothing unless `enough_in_order`."""
+        weights = self.weights * (self.order.broken(self.theta) == 0)
+        weights[weights.sum(axis=1) == 0] = 1.0
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    def enough_in_order(self) -> bool:
+        return bool((self.order.broken(self.theta) == 0).sum(axis=1).min() >= _FEWEST_IN_ORDER)
 
 
 @dataclass(eq=False)
@@ -98,8 +128,9 @@ class ShortChains:
     data: Data
     priors: Floats
     """The pseudo-counts, as priors × cells."""
+    order: Order
     rows: Ints
-    """The rows to draw, in rising order."""
+    """The rows to draw, in rising order. They include those that the constraints name."""
     rng: np.random.Generator
     chains: Sequence[_TunedChain]
     """None are needed if nothing that was observed depends on a missing cell."""
@@ -107,23 +138,35 @@ class ShortChains:
 
     @classmethod
     def of(
-        cls, data: Data, priors: Floats, truth: Floats, rows: Ints, rng: np.random.Generator
+        cls,
+        data: Data,
+        priors: Floats,
+        order: Order,
+        truth: Floats,
+        rows: Ints,
+        rng: np.random.Generator,
     ) -> Self:
-        """Chains that have warmed up from the tables `truth`. Both priors allow the same cells."""
+        """Chains that stand at the tables `truth`. Both priors allow the same cells."""
         network = data.network
         possible = priors[0] > 0
         circuit = CircuitMaker(network, possible)(data.tally.incomplete)
         chains = []
         if circuit.rows.size:
             swaps = find_swaps(network, possible, circuit, ~data.tally.patterns.max(axis=1))
+            moves = list(swaps.renumbered(circuit.cells).moves())
+            truth = order.relabelled(truth, moves)
+            swaps = swaps.only(order.allows(truth, moves))
             start = np.maximum(truth[circuit.cells], 1e-100)
-            for parameters in (priors + data.counts)[:, circuit.cells]:
-                chain = _TunedChain(
-                    Augmentation(circuit, parameters, swaps), Chain(start, rng), start
-                )
-                chain.warm_up(np.isin(network.layout.row_of[circuit.cells], rows))
-                chains.append(chain)
-        return cls(data, priors, rows, rng, chains, [[] for _ in chains])
+            chains = [
+                _TunedChain(Augmentation(circuit, parameters, swaps), Chain(start, rng), start)
+                for parameters in (priors + data.counts)[:, circuit.cells]
+            ]
+        return cls(data, priors, order, rows, rng, chains, [[] for _ in chains])
+
+    def warm_up(self) -> None:
+        for chain in self.chains:
+            cells = chain.sampler.circuit.cells
+            chain.warm_up(np.isin(self.data.network.layout.row_of[cells], self.rows))
 
     def draws(self, count: int, aligned: bool = True) -> PairedDraws:
         """Run each chain on until it has `count` draws, and give those of both."""
@@ -131,7 +174,7 @@ class ShortChains:
         cells = network.layout.cells_of(self.rows)
         known = (self.priors + self.data.counts)[:, None, cells]
         parameters = np.repeat(known, 2 * count, axis=1)
-        weights = np.ones((2, 2 * count))
+        weights = np.full((2, 2 * count), 1 / (2 * count))
         if self.chains:
             counts = self._completions(count)
             sampled = self.chains[0].sampler.circuit.cells
@@ -142,21 +185,26 @@ class ShortChains:
             weights = self._weights(counts)
         theta = _coupled(network.layout.of_rows(self.rows), parameters, self.rng)
         theta = np.where(network.given_cells[cells], network.probabilities[cells], theta)
-        return PairedDraws(theta, weights / weights.sum(axis=1, keepdims=True), parameters)
+        return PairedDraws(theta, weights, parameters, self.order.among(cells))
 
     def _completions(self, count: int) -> Floats:
         for chain, parts in zip(self.chains, self.gathered):
-            parts.append(chain.run(count - sum(map(len, parts)))[0])
+            parts.append(_counts(chain.run(count - sum(map(len, parts)))))
         return np.concatenate([part for parts in self.gathered for part in parts])
 
     def _weights(self, counts: Floats) -> Floats:
-        """The chance that each completion came from each chain, as priors × draws."""
+        """The weight of each completion under each prior, as priors × draws."""
         first, second = (
             log_beta(chain.sampler.layout, chain.sampler.prior, counts).sum(axis=1)
             for chain in self.chains
         )
         pooled = Weights.pooled(centred((second - first)[None]))
         return np.concatenate([pooled.f, pooled.g])
+
+
+def _counts(stretch: Stretch) -> Floats:
+    """The completed counts, as draws × the circuit's cells."""
+    return stretch.kept[0, 0].astype(float)
 
 
 def _coupled(layout: Layout, parameters: Floats, rng: np.random.Generator) -> Floats:

@@ -1,27 +1,34 @@
-"""The needs of queries and decisions under a design with gaps, checked with real posteriors.
+"""Needs under gaps or order constraints, checked with real posteriors.
 
-The normal approximation can be several times too hopeful, so no size of its own is quoted.
+The normal approximation can be several times too hopeful, so it gives no size to a query or a
+decision, nor to a row that it doubts.
 """
 
 import itertools
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from bnrobust.simulation.curves import Forecast, Needs
+from bnrobust.simulation.data_sets import most_distinct
 from bnrobust.simulation.ladder import Ladder
-from bnrobust.simulation.trials import Effort, Trials
+from bnrobust.simulation.question_trials import QuestionTrials
+from bnrobust.simulation.row_trials import RowTrials
+from bnrobust.simulation.trials import Effort
 
 _ROUGH = Effort(data_sets=40, draws=(160,))
 _FINE = Effort(data_sets=300, draws=(160, 800))
 # Short chains alone would put two equal posteriors nearly a tenth apart.
 _LONG = Effort(data_sets=40, draws=(800,))
+_FOR_ROWS = Effort(data_sets=200, draws=(160, 800))
 _FINE_STEP = 1.5
 # A rough need this near to the worst may be the worst.
 _RIVAL = 0.8
+# About the seconds that one data set takes: for each row, and for each cell of a distinct record.
+_SECONDS_FOR_A_ROW = 1e-3
+_SECONDS_FOR_A_CELL = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +40,7 @@ class Check:
     nearing: Ladder
 
     @classmethod
-    def of(cls, trials: Trials, forecast: Forecast, deadline: float) -> Self:
+    def of(cls, trials: QuestionTrials, forecast: Forecast, deadline: float) -> Self:
         approximate = forecast.needs(trials.scope).sizes
         return cls(forecast, *(Ladder(trials, approximate, deadline) for _ in range(2)))
 
@@ -51,24 +58,43 @@ class Check:
         ]
         return Needs(*map(np.array, zip(*found)))
 
-    def corrected(self) -> Forecast:
-        """The forecast, with the curves of its queries and decisions drawn through the trials."""
-        found = deepcopy(self.forecast)
+    def correct(self) -> None:
+        """Draw the curves of the forecast's queries and decisions through the trials."""
         ladders = {"chance_matters": self.settling, "median": self.nearing, "q90": self.nearing}
         settled, within = self.targets()
         for (name, ladder), targets in zip(ladders.items(), (settled, within, within)):
-            for place, curve in enumerate(getattr(found.queries, name).T):
+            for place, curve in enumerate(getattr(self.forecast.queries, name).T):
                 # Where no size is enough, the curve holds a floor that short chains would miss.
                 if not ladder.never(targets[place]):
-                    tried = [getattr(one.queries[place], name) for one in ladder.rungs.values()]
-                    ladder.draw_through(curve, tried)
-        for place, curve in enumerate(found.chance_differs.T):
-            tried = [one.chance_differs[place] for one in self.settling.rungs.values()]
-            self.settling.draw_through(curve, tried)
-        return found
+                    ladder.draw_through(curve, name, place)
+        for place, curve in enumerate(self.forecast.chance_differs.T):
+            self.settling.draw_through(curve, "chance_differs", place)
 
 
-def run_checks(by_pair: Sequence[Sequence[Check]]) -> None:
+def check_rows(trials: RowTrials, forecast: Forecast, deadline: float) -> None:
+    """Give the trials' rows the needs and curves that real posteriors show, or withhold them."""
+    curves = forecast.rows
+    ladder = Ladder(trials, curves.records_needed(trials.scope)[trials.rows], deadline)
+    _search([ladder], np.argsort(ladder.approximate).tolist(), _FOR_ROWS)
+    for target, row in enumerate(trials.rows):
+        curves.shown[row] = ladder.need(target)
+        curves.checked_with[row] = ladder.data_sets(target)
+        for name in ("median", "q90"):
+            ladder.draw_through(getattr(curves, name)[:, row], name, target)
+    curves.withheld[trials.rows] = np.isnan(curves.shown[trials.rows])
+
+
+def seconds_for_rows(trials: RowTrials, forecast: Forecast) -> float:
+    """About how long `check_rows` would take."""
+    network = trials.scope.network
+    needs = np.maximum(forecast.rows.records_needed(trials.scope)[trials.rows], 1)
+    sizes = np.unique(2 ** np.floor(np.log2([needs, 2 * needs])))
+    distinct = [most_distinct(network, trials.missing, n) for n in sizes if not trials.too_large(n)]
+    for_cells = _SECONDS_FOR_A_CELL * len(network.nodes) * np.array(distinct)
+    return float(_FOR_ROWS.data_sets * (for_cells + _SECONDS_FOR_A_ROW * len(needs)).sum())
+
+
+def find_needs(by_pair: Sequence[Sequence[Check]]) -> None:
     """Run each pair's checks, with what readers most want first, since time may run out."""
     checks = [check for own in by_pair for check in own]
     settled, within = checks[0].targets()
@@ -77,18 +103,18 @@ def run_checks(by_pair: Sequence[Sequence[Check]]) -> None:
         for ladder in every:
             ladder.probe(target, _ROUGH)
         _search(every, settled[: count + 1], _ROUGH)
-    # What is quoted is the worst of all, and each pair's worst under fixed and under drawn truths.
-    groups = [
-        [check.settling for check in own if check.settling.trials.truth.drawn == drawn]
-        for own in by_pair
-        for drawn in (False, True)
-    ]
     fixed = [ladder for ladder in every if not ladder.trials.truth.drawn]
     for rivals, target in itertools.product((every, fixed), settled):
         _refine_worst(rivals, target, settled)
     for count in range(len(within)):
         _search([check.nearing for check in checks], within[: count + 1], _LONG)
-    for rivals, target in itertools.product(groups, settled):
+
+
+def refine_needs(checks: Sequence[Check]) -> None:
+    """Spend more data sets on one pair's worst needs, under fixed and under drawn truths."""
+    settled, _ = checks[0].targets()
+    for drawn, target in itertools.product((False, True), settled):
+        rivals = [one.settling for one in checks if one.settling.trials.truth.drawn == drawn]
         _refine_worst(rivals, target, settled)
 
 

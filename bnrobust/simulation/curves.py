@@ -53,12 +53,22 @@ class RowCurves(_Curves):
 
     impact: Floats
     """The 90th percentile of the impact, at the reported sizes only."""
+    doubted: Bools
+    """Those whose need only real posteriors can give."""
+    shown: Floats
+    """The need that real posteriors showed, or NaN."""
+    checked_with: Ints
+    """The data sets whose real posteriors were taken on each side of that need, or 0."""
 
     @classmethod
     def of_zeros(cls, sizes: int, rows: int) -> Self:
         median, q90, impact = np.zeros((3, sizes, rows))
-        never_within, withheld = np.zeros((2, rows), bool)
-        return cls(median, q90, never_within, withheld, impact)
+        never_within, withheld, doubted = np.zeros((3, rows), bool)
+        unchecked = np.full(rows, np.nan), np.zeros(rows, int)
+        return cls(median, q90, never_within, withheld, impact, doubted, *unchecked)
+
+    def records_needed(self, scope: Scope) -> Floats:
+        return np.where(np.isnan(self.shown), super().records_needed(scope), self.shown)
 
     def raise_to(self, places: Ints, distance: Floats, impact: Floats, never_within: Bools) -> None:
         """Put a floor under some rows' curves, at every size but 0. NaN stands for no floor."""

@@ -5,7 +5,7 @@ import numpy as np
 from bnrobust.model.network import Network
 from bnrobust.model.records import MISSING, Chunk, family_cells
 from bnrobust.posterior.data import Data
-from bnrobust.support.arrays import Floats, Ints
+from bnrobust.support.arrays import Bools, Floats, Ints
 
 _SELDOM_SEEN = 0.6
 
@@ -38,6 +38,18 @@ def most_distinct(network: Network, missing: Floats, size: float) -> float:
 def seldom_seen(missing: Floats) -> bool:
     """Whether most records lack some one node, which makes for ridges and for several modes."""
     return bool((missing > _SELDOM_SEEN).any())
+
+
+def linked_rows(network: Network, missing: Floats) -> Bools:
+    """The rows whose family can have a gap on which something observed depends."""
+    needed = network.with_ancestors(missing < 1)
+    summed_over = [
+        missing[node] > 0 and needed[list(children)].any()
+        for node, children in enumerate(network.children)
+    ]
+    linked = needed & [any(summed_over[node] for node in family) for family in network.families]
+    rows: Bools = linked[network.node_rows.row_of] & ~network.rows_of_kind("given")
+    return rows
 
 
 def _split(

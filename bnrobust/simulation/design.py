@@ -4,6 +4,7 @@ Each row is then treated as if it had fewer, complete records, and as if the oth
 added pseudo-counts to its own. Both come from the design's expected Fisher information.
 """
 
+import itertools
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,9 +19,11 @@ from bnrobust.ldr.layout import Layout
 from bnrobust.model.network import Network
 from bnrobust.model.records import MISSING, Chunk
 from bnrobust.posterior.labels import find_swaps
+from bnrobust.simulation.data_sets import linked_rows, seldom_seen
 from bnrobust.simulation.information import Information
+from bnrobust.simulation.order import Order
 from bnrobust.simulation.truths import Truth
-from bnrobust.support.arrays import Floats, Ints
+from bnrobust.support.arrays import Bools, Floats, Ints
 from bnrobust.support.errors import InputError
 
 _RECORDS_TO_FIND_SWAPS = 5000
@@ -112,7 +115,7 @@ class Design:
         return leak
 
     def _slope(self, delta: Floats, means: Floats) -> Floats:
-        """The slope of h = log g/f by the free logits. The means move by the covariance times it."""
+        """The slope of h = log g/f by the free logits, at these posterior means."""
         return (delta - means * self.network.layout.total(delta))[..., self._free]
 
     def _by_rows_inverse(self, blocks: Floats) -> Floats:
@@ -125,17 +128,26 @@ class Design:
             inverse[own] = np.linalg.inv(blocks[own])
         return inverse
 
-    def label_distance(self, alpha: Floats, beta: Floats) -> Floats:
+    def label_distance(self, alpha: Floats, beta: Floats, order: Order) -> Floats:
         """For each row, the distance that remains because hidden states can swap.
 
-        No records tell two labellings apart, so each prior keeps its own odds on them.
+        No records tell two labellings apart, so each prior keeps its own odds on them, unless
+        the order rules one out.
         """
         found = np.zeros(self.network.layout.rows)
-        for target, source in self._swaps:
+        allowed = order.allows(order.relabelled(self.theta, self._swaps), self._swaps)
+        for target, source in itertools.compress(self._swaps, allowed):
             gain = np.log(self.theta[source]) - np.log(self.theta[target])
             gap = abs(special.expit(alpha[target] @ gain) - special.expit(beta[target] @ gain))
             np.maximum.at(found, self.network.layout.row_of[target], gap)
         return found
+
+    def unreliability(self, adjustment: Adjustment) -> Floats:
+        """For each row, from 0 to 1, how much its figures owe to the normal approximation.
+
+        That is the share of its information that gaps take, if they link it to other rows.
+        """
+        return np.where(self._beside_hidden, 1.0, 1 - adjustment.efficiency) * self._linked
 
     def query_gradient(self, question: Question, state: int) -> tuple[float, Floats]:
         """A query's value at the truth, and its gradient by the free logits."""
@@ -178,6 +190,17 @@ class Design:
         if_complete = np.bincount(self._row_of, from_one_record, rows) * size
         share = np.divide(learnt, if_complete, out=np.ones(rows), where=if_complete > 1e-9)
         return np.clip(share, 0, 1)
+
+    @cached_property
+    def _linked(self) -> Bools:
+        return linked_rows(self.network, self.missing)
+
+    @cached_property
+    def _beside_hidden(self) -> Bools:
+        """The rows whose family has a node that most records lack."""
+        network = self.network
+        by_node = np.array([seldom_seen(self.missing[list(own)]) for own in network.families])
+        return by_node[network.node_rows.row_of]
 
     @cached_property
     def _swaps(self) -> list[tuple[Ints, Ints]]:

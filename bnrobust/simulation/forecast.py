@@ -13,6 +13,7 @@ from bnrobust.priors.base import Prior, PriorClass
 from bnrobust.simulation import queries
 from bnrobust.simulation.curves import Forecast, QueryFigures
 from bnrobust.simulation.growth import GrowingStudies
+from bnrobust.simulation.order import Order
 from bnrobust.simulation.posteriors import SimulatedPosteriors
 from bnrobust.simulation.quantiles import ASSURANCE, LEVELS, RISK, distance_quantiles
 from bnrobust.simulation.scope import Scope
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
 _TINY = 1e-100
 # Once every cell of a row has been seen more often than this, the row's distance only falls.
 _WELL_SEEN = 20
+# Up to this unreliability a row's need is quoted unchecked. Real 90th percentiles are then a little
+# higher than the approximation's, which are raised by the margin times the unreliability.
+_TRUSTED = 0.5
+_MARGIN = 0.25
 
 
 def forecast(
@@ -76,7 +81,8 @@ class _Stage:
     def disputed_cells(self) -> Bools:
         """The cells in which the priors differ."""
         differ = self.first.pseudo_counts != self.second.pseudo_counts
-        return np.atleast_2d(differ).any(axis=0)
+        disputed: Bools = differ if differ.ndim == 1 else differ.any(axis=0)
+        return disputed
 
     def distance_quantiles(self) -> Floats:
         """The median and the 90th percentile of each row's distance."""
@@ -165,7 +171,7 @@ def _next_stage(
     cells = network.layout.cells_of(studies.rows)
     priors = alpha[cells], beta[cells]
     if design and adjustment:
-        label_distance = design.label_distance(alpha, beta)
+        label_distance = design.label_distance(alpha, beta, Order.of(first))
     if design and adjustment and not isinstance(second, PriorClass):
         counts = np.tile(design.counts_in(size), (len(studies.counts), 1))
         counts[:, cells] = studies.counts
@@ -188,7 +194,14 @@ def _record_rows(found: Forecast, step: int, stage: _Stage, truth: Truth) -> Non
     scope = stage.scope
     rows = stage.first.rows
     places = np.searchsorted(scope.rows, rows)
-    median, q90 = np.maximum(stage.distance_quantiles(), stage.label_distance[rows])
+    quantiles = stage.distance_quantiles()
+    if stage.design and stage.adjustment:
+        unreliability = stage.design.unreliability(stage.adjustment)[rows]
+        quantiles[-1] += _MARGIN * unreliability * quantiles[-1] * (1 - quantiles[-1])
+        # The last size at which a row is near the tolerance decides.
+        near = (quantiles[-1] > scope.settings.tolerance / 2) | (unreliability == 1)
+        found.rows.doubted[places[near]] = unreliability[near] > _TRUSTED
+    median, q90 = np.maximum(quantiles, stage.label_distance[rows])
     found.rows.median[step, places] = median
     found.rows.q90[step, places] = q90
     if scope.reports(stage.size):

@@ -1,11 +1,11 @@
-"""A search by trial studies for the sizes that queries and decisions need.
+"""A search by trial studies for the sizes that queries, decisions and rows need.
 
 Trials climb or descend a ladder of sizes that double, until two neighbours lie on either side of a
-need. A *target* is one need, counted in the order of `Needs.sizes`. Targets share their trials.
+need. Targets share their trials.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +23,7 @@ _PROBE = 2**13
 class Ladder:
     """The trials so far of one pair of priors under one truth."""
 
-    trials: Trials
+    trials: Trials[Any]
     approximate: Floats
     """Each target's need by the normal approximation, which says where to begin."""
     deadline: float
@@ -79,10 +79,11 @@ class Ladder:
         shown = [size for size in self._failing(target) if not self._unmixed(size, target)]
         return max(shown, default=0)
 
-    def draw_through(self, curve: Floats, tried: Sequence[float]) -> None:
-        """Make a curve follow a figure for each rung. Beyond the rungs it keeps its own shape."""
+    def draw_through(self, curve: Floats, name: str, place: int) -> None:
+        """Make a curve follow the figure of that name. Beyond the rungs it keeps its own shape."""
         if not self.rungs:
             return
+        tried = [one.figures[name][place] for one in self.rungs.values()]
         sizes = np.log(self.trials.scope.sizes[1:])
         rungs, figures = np.array(sorted(zip(np.log(list(self.rungs)), tried))).T
         own = curve[1:]
@@ -94,15 +95,10 @@ class Ladder:
 
     def _ratio(self, size: int, target: int) -> float:
         """A target's figure at this size, over its limit."""
-        outcome = self.rungs[size]
-        # A share of 0 would pull the need down to the size below, so half a data set stands in.
-        differs = np.maximum(outcome.chance_differs, 0.5 / outcome.effort.data_sets) / RISK
-        apart = [one.q90 / self.trials.scope.settings.tolerance for one in outcome.queries]
-        return float([*(one.excess for one in outcome.queries), *differs, *apart][target])
+        return float(self.rungs[size].ratios[target])
 
     def _unmixed(self, size: int, target: int) -> bool:
-        unmixed = self.rungs[size].unmixed
-        return bool(unmixed[target % len(unmixed)] > RISK)
+        return bool(self.rungs[size].unmixed[target] > RISK)
 
     def _failing(self, target: int) -> list[int]:
         """The sizes that miss a target. One whose chains did not mix yields to a success below."""

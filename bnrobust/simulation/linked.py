@@ -8,19 +8,19 @@ from copy import deepcopy
 
 import numpy as np
 
-from bnrobust.model.network import Network
 from bnrobust.priors.base import PriorClass
 from bnrobust.simulation.curves import Forecast
+from bnrobust.simulation.data_sets import linked_rows
 from bnrobust.simulation.scope import Scope
 from bnrobust.simulation.truths import Truth
-from bnrobust.support.arrays import Bools, Floats
+from bnrobust.support.arrays import Floats
 
 
 def without_linked(
     scope: Scope, members: PriorClass, truth: Truth, missing: Floats, found: Forecast
 ) -> Forecast:
     """The forecast with no need, and only the trivial bound, for whatever gaps link."""
-    linked = _linked_rows(scope.network, missing)
+    linked = linked_rows(scope.network, missing)
     found = deepcopy(found)
     if members.shrinks_with_records:
         places = np.flatnonzero(linked[scope.rows])
@@ -31,15 +31,3 @@ def without_linked(
         if linked[question.rows].any():
             found.queries.withhold(place)
     return found
-
-
-def _linked_rows(network: Network, missing: Floats) -> Bools:
-    """The rows whose family can have a gap on which something observed depends."""
-    needed = network.with_ancestors(missing < 1)
-    summed_over = [
-        missing[node] > 0 and needed[list(children)].any()
-        for node, children in enumerate(network.children)
-    ]
-    linked = needed & [any(summed_over[node] for node in family) for family in network.families]
-    rows: Bools = linked[network.node_rows.row_of] & ~network.rows_of_kind("given")
-    return rows

@@ -38,11 +38,15 @@ class Scope:
     """The share of a full plan's simulation to spend."""
 
     @cached_property
+    def questions(self) -> list[Question]:
+        """The question of each query, and then of each decision."""
+        of_queries = [question for question, _ in self.queries]
+        return of_queries + [decision.question for decision in self.decisions]
+
+    @cached_property
     def asked_rows(self) -> Ints:
         """The rows on which some query or decision depends."""
-        of_queries = [question.rows for question, _ in self.queries]
-        of_decisions = [decision.question.rows for decision in self.decisions]
-        return np.concatenate([np.zeros(0, int), *of_queries, *of_decisions])
+        return np.concatenate([np.zeros(0, int), *(question.rows for question in self.questions)])
 
     @cached_property
     def sizes(self) -> Floats:

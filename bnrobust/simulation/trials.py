@@ -1,37 +1,34 @@
 """Trial studies of one size, each judged as an audit would judge it, from its real posteriors."""
 
 import time
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
-from scipy import special
 
 from bnrobust.inference.circuit.making import Unworkable
-from bnrobust.inference.questions import Question
 from bnrobust.priors.base import Prior
 from bnrobust.priors.own import OwnDensity
-from bnrobust.simulation import queries
-from bnrobust.simulation.chains import PairedDraws, ShortChains
-from bnrobust.simulation.curves import QueryFigures
-from bnrobust.simulation.data_sets import most_distinct, simulated_data
+from bnrobust.simulation.chains import ShortChains
+from bnrobust.simulation.data_sets import most_distinct, seldom_seen, simulated_data
 from bnrobust.simulation.forecast import stand_ins
-from bnrobust.simulation.posteriors import QueryMoments
+from bnrobust.simulation.order import Order
 from bnrobust.simulation.scope import Scope
 from bnrobust.simulation.truths import Truth
 from bnrobust.support.arrays import Bools, Floats, Ints
 from bnrobust.support.parallel import spread_out
 
+_Judged = TypeVar("_Judged")
+
 _DATA_SETS_IN_A_JOB = 10
 _MOST_DISTINCT_RECORDS = 50_000
+_SEARCHES_FOR_MODES = 4
 _BATCHES = 8
 # A chain has not mixed if the means of its batches hold more than this share of its variance.
 _UNMIXED = 0.5
-# Noise could carry an excess across 1 from within this factor of it.
-_DOUBT = 1.5
-# Each end of an interval is the mean of the quantiles around it, which is steadier than one.
-_TAIL = np.linspace(0.0175, 0.0335, 5)
 
 
 class Effort(NamedTuple):
@@ -40,29 +37,21 @@ class Effort(NamedTuple):
     """The draws in each chain. It runs on to the next number while a verdict is in doubt."""
 
 
-class _Judged(NamedTuple):
-    """One data set's figures. Each has queries, or decisions, on its last axis."""
-
-    means: Floats
-    variances: Floats
-    excess: Floats
-    mixed: Bools
-    differs: Bools
-
-
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """What the trial studies of one size found."""
+    """What the trial studies of one size found. A *target* is one need that they can meet."""
 
     effort: Effort
-    queries: list[QueryFigures]
-    chance_differs: Floats
+    ratios: Floats
+    """Each target's figure over its limit, so that 1 or less meets it."""
     unmixed: Floats
-    """For each query and then each decision, the share of data sets whose chains did not mix."""
+    """For each target, the share of data sets whose chains did not mix."""
+    figures: Mapping[str, Floats]
+    """A point on each of the forecast's curves of that name."""
 
 
 @dataclass(frozen=True, eq=False)
-class Trials:
+class Trials(ABC, Generic[_Judged]):
     """Studies from one truth under two priors, in which each node is `missing` with some chance."""
 
     scope: Scope
@@ -70,107 +59,71 @@ class Trials:
     second: Prior | OwnDensity
     truth: Truth
     missing: Floats
+    rows: Ints
+    """The rows that are judged, or on which what is judged depends, in rising order."""
 
     def outcome(self, size: int, effort: Effort, deadline: float) -> Outcome | None:
         """Run the studies of one size; None if they are too large, or the clock runs out."""
-        too_large = most_distinct(self.scope.network, self.missing, size) > _MOST_DISTINCT_RECORDS
-        if too_large or time.time() > deadline:
+        if self.too_large(size) or time.time() > deadline:
             return None
         starts = range(0, effort.data_sets, _DATA_SETS_IN_A_JOB)
         try:
-            parts = spread_out(self._job, [(size, effort, start, deadline) for start in starts])
+            explore = self._has_several_modes(size)
+            jobs = [(size, effort, start, explore, deadline) for start in starts]
+            judged = [one for part in spread_out(self._job, jobs) for one in part]
         except Unworkable:
             return None
-        judged = [one for part in parts for one in part]
-        if len(judged) < effort.data_sets:
-            return None
-        means, variances, excess, mixed, differs = map(np.array, zip(*judged))
-        count = len(self.scope.queries)
-        # What has not mixed is undecided, and so is not settled.
-        excess = np.where(mixed[:, :count], excess, np.maximum(excess, _DOUBT))
-        figures = []
-        for place in range(count):
-            moments = [QueryMoments(*side) for side in zip(means.T[place], variances.T[place])]
-            distances = queries.distance_between(moments, self.scope.settings, reported=True)
-            figures.append(queries.figures(distances, excess[:, place]))
-        chance_differs = (differs | ~mixed[:, count:]).mean(axis=0)
-        return Outcome(effort, figures, chance_differs, 1 - mixed.mean(axis=0))
+        return self._outcome(judged, effort) if len(judged) >= effort.data_sets else None
+
+    def too_large(self, size: float) -> bool:
+        return most_distinct(self.scope.network, self.missing, size) > _MOST_DISTINCT_RECORDS
+
+    @abstractmethod
+    def _judge(self, chains: ShortChains, effort: Effort) -> _Judged:
+        """One data set's figures."""
+
+    @abstractmethod
+    def _outcome(self, judged: Sequence[_Judged], effort: Effort) -> Outcome:
+        """What the figures of all the data sets come to."""
 
     @cached_property
-    def _questions(self) -> list[Question]:
-        """The question of each query, and then of each decision."""
-        of_queries = [question for question, _ in self.scope.queries]
-        return of_queries + [decision.question for decision in self.scope.decisions]
+    def _drawn_rows(self) -> Ints:
+        """The `rows`, and those that order constraints name."""
+        return np.union1d(self.rows, self.scope.network.layout.row_of[Order.of(self.first).cells])
 
-    @cached_property
-    def _rows(self) -> Ints:
-        return np.unique(np.concatenate([question.whole_rows for question in self._questions]))
-
-    @cached_property
-    def _cells(self) -> Ints:
-        return self.scope.network.layout.cells_of(self._rows)
-
-    def _job(self, size: int, effort: Effort, start: int, deadline: float) -> list[_Judged]:
-        network = self.scope.network
+    def _job(
+        self, size: int, effort: Effort, start: int, explore: bool, deadline: float
+    ) -> list[_Judged]:
         priors = stand_ins(self.first, self.second, self.truth, size)
         rng = np.random.default_rng([self.scope.settings.seed, 8, size, start])
         judged: list[_Judged] = []
         while len(judged) < _DATA_SETS_IN_A_JOB and time.time() <= deadline:
-            theta = rng.choice(self.truth.theta)
-            data = simulated_data(network, theta, self.missing, size, rng)
-            chains = ShortChains.of(data, priors, theta, self._rows, rng)
-            for count in effort.draws:
-                found = self._judge(chains.draws(count))
-                in_doubt = (found.excess > 1 / _DOUBT) & (found.excess < _DOUBT)
-                if found.mixed.all() and not in_doubt.any():
-                    break
-            judged.append(found)
+            chains = self._study(size, priors, rng)
+            if explore:
+                for chain in chains.chains:
+                    chain.explore()
+            chains.warm_up()
+            judged.append(self._judge(chains, effort))
         return judged
 
-    def _judge(self, draws: PairedDraws) -> _Judged:
-        scope = self.scope
-        answers = {question: self._answer(question, draws) for question in set(self._questions)}
-        means, variances = np.zeros((2, 2, len(scope.queries)))
-        excess = np.zeros(len(scope.queries))
-        mixed = []
-        for place, (question, state) in enumerate(scope.queries):
-            values, predictive = (part[state] for part in answers[question])
-            mean = (values * draws.weights).sum(axis=1)
-            means[:, place] = mean
-            variances[:, place] = ((values - mean[:, None]) ** 2 * draws.weights).sum(axis=1)
-            ends = np.array([_interval(*side) for side in zip(values, draws.weights)])
-            first, second = np.column_stack([mean, predictive])
-            moves = queries.value_excess(first, second, scope.settings)
-            excess[place] = max(*moves, queries.interval_excess(ends, scope.settings))
-            mixed.append(_has_mixed(values))
-        differs = []
-        for decision in scope.decisions:
-            values, predictive = answers[decision.question]
-            actions = (decision.losses @ predictive).argmin(axis=0)
-            differs.append(actions[0] != actions[1])
-            mixed.append(all(map(_has_mixed, values)))
-        return _Judged(means, variances, excess, np.array(mixed), np.array(differs, bool))
+    def _study(self, size: int, priors: Floats, rng: np.random.Generator) -> ShortChains:
+        theta = rng.choice(self.truth.theta)
+        data = simulated_data(self.scope.network, theta, self.missing, size, rng)
+        return ShortChains.of(data, priors, Order.of(self.first), theta, self._drawn_rows, rng)
 
-    def _answer(self, question: Question, draws: PairedDraws) -> tuple[Floats, Floats]:
-        """Each state's chance, as states × priors × draws, and its predictive values."""
-        used = np.searchsorted(self._cells, question.whole.cells)
-        theta = np.maximum(draws.theta[..., used], 1e-300).reshape(-1, len(used))
-        log_joint = question.whole.log_joint(np.ascontiguousarray(theta.T))
-        log_joint = log_joint.reshape(-1, *draws.weights.shape)
-        joint = np.exp(log_joint - log_joint.max(axis=(0, 2), keepdims=True))
-        expected = (joint * draws.weights).sum(axis=2)
-        return special.softmax(log_joint, axis=0), expected / expected.sum(axis=0)
+    def _has_several_modes(self, size: int) -> bool:
+        """Whether a few studies show that all need a search, which costs more than their chains."""
+        if not seldom_seen(self.missing):
+            return False
+        priors = stand_ins(self.first, self.second, self.truth, size)
+        rng = np.random.default_rng([self.scope.settings.seed, 9, size])
+        studies = (self._study(size, priors, rng) for _ in range(_SEARCHES_FOR_MODES))
+        return any(one.chains and one.chains[n % 2].explore() for n, one in enumerate(studies))
 
 
-def _interval(values: Floats, weights: Floats) -> Floats:
-    """The central 95% of weighted draws."""
-    order = np.argsort(values)
-    below = weights[order].cumsum() - weights[order] / 2
-    return np.interp([_TAIL, 1 - _TAIL], below, values[order]).mean(axis=1)
-
-
-def _has_mixed(values: Floats) -> bool:
-    """Whether each prior's own chain has crossed its posterior often, given priors × draws."""
-    own = values.reshape(2, 2, _BATCHES, -1)[[0, 1], [0, 1]]
-    between = own.mean(axis=2).var(axis=1)
-    return bool((between <= _UNMIXED * own.var(axis=(1, 2)) + 1e-20).all())
+def has_mixed(values: Floats) -> Bools:
+    """Whether each prior's own chain has crossed its posterior often, given … × priors × draws."""
+    own = values.reshape(*values.shape[:-1], 2, _BATCHES, -1)[..., [0, 1], [0, 1], :, :]
+    between = own.mean(axis=-1).var(axis=-1)
+    mixed: Bools = (between <= _UNMIXED * own.var(axis=(-2, -1)) + 1e-20).all(axis=-1)
+    return mixed

@@ -9,6 +9,9 @@ from bnrobust.formats.networks import read_network
 from bnrobust.model.records import MISSING
 from bnrobust.simulation.chains import ShortChains
 from bnrobust.simulation.data_sets import simulated_data
+from bnrobust.simulation.order import Order
+
+NO_ORDER = Order(np.zeros((2, 0), int))
 
 # All of these networks are invented.
 PAIR = {"A": ((), [0.3]), "B": (("A",), [0.8, 0.1])}
@@ -101,7 +104,9 @@ def test_short_chains_align_labels_that_a_symmetric_prior_swaps(write):
     truth = network.probabilities
     data = simulated_data(network, truth, np.array([1.0, 0, 0, 0]), 20_000, rng)
     priors = np.array([np.ones_like(truth), 10 * truth])
-    draws = ShortChains.of(data, priors, truth, np.arange(network.layout.rows), rng).draws(400)
+    chains = ShortChains.of(data, priors, NO_ORDER, truth, np.arange(network.layout.rows), rng)
+    chains.warm_up()
+    draws = chains.draws(400)
     for theta, weights in zip(draws.theta, draws.weights):
         assert weights @ theta == pytest.approx(truth, abs=0.025)
 

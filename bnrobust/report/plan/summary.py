@@ -52,9 +52,10 @@ def advice(result: PlanResult) -> Section:
     ]
     rows = needs.worst_rows(result.pairs)
     lines.append(_about_rows(result, rows))
-    obstacles = Counter(row.obstacle for _, row, _ in rows if row.obstacle)
-    if linked := obstacles.pop("linked", 0):
-        lines.append(f"No size is quoted for {counted(linked, 'row')}: {needs.WITHHELD['linked']}.")
+    obstacles = Counter[str](row.obstacle for _, row, _ in rows if row.obstacle)
+    for cause, words in needs.WITHHELD.items():
+        if withheld := obstacles.pop(cause, 0):
+            lines.append(f"No size is quoted for {counted(withheld, 'row')}: {words}.")
     if never := Counter({needs.OBSTACLES[cause]: count for cause, count in obstacles.items()}):
         causes = ", ".join(f"{cause} ({count:,})" for cause, count in never.items())
         lines.append(f"No size settles {counted(never.total(), 'row')}: {causes}.")
@@ -101,7 +102,7 @@ def _about_rows(result: PlanResult, rows: Sequence[needs.WorstRow]) -> str:
     if not still_open:
         return f"From {_for_every_row(rows)} records on, every row is within tolerance."
     impacts = "though none with an impact that matters"
-    if mattering := _rows_above(result.pairs, "impact", result.provenance.settings.max_shift)[-1]:
+    if mattering := _rows_with_impact(result)[-1]:
         impacts = f"and the impact of {mattering:,} may still matter"
     return (
         f"With {result.sizes[-1]:,} records, {len(still_open):,} of {counted(len(rows), 'row')} "
@@ -120,16 +121,29 @@ def _count_above(by_pair: Sequence[Sequence[Planned]], figure: str, limit: float
     return (np.array(values) > limit).any(axis=0).sum(axis=0).tolist()
 
 
-def _rows_above(pairs: Sequence[Pair], figure: str, limit: float) -> list[int]:
-    return _count_above([[row for _, row in pair.rows()] for pair in pairs], figure, limit)
+def _rows_with_impact(result: PlanResult) -> list[int]:
+    by_pair = [[row for _, row in pair.rows()] for pair in result.pairs]
+    return _count_above(by_pair, "impact", result.provenance.settings.max_shift)
+
+
+def _rows_beyond_tolerance(result: PlanResult) -> list[int]:
+    """Count them at each size. A row whose need is withheld may be one at any size."""
+    tolerance = result.provenance.settings.tolerance
+    beyond = [
+        [
+            [point.q90 > tolerance or row.obstacle in needs.WITHHELD for point in row.curve]
+            for _, row in pair.rows()
+        ]
+        for pair in result.pairs
+    ]
+    return np.any(beyond, axis=0).sum(axis=0).tolist()
 
 
 def by_size(result: PlanResult) -> Table:
-    settings = result.provenance.settings
     lines: dict[str, Sequence[int]] = {
         "with so many records": result.sizes,
-        "rows beyond tolerance": _rows_above(result.pairs, "q90", settings.tolerance),
-        "rows whose impact matters": _rows_above(result.pairs, "impact", settings.max_shift),
+        "rows beyond tolerance": _rows_beyond_tolerance(result),
+        "rows whose impact matters": _rows_with_impact(result),
     }
     if result.pairs[0].queries:
         by_pair = [pair.queries for pair in result.pairs]

@@ -91,6 +91,7 @@ class PairForecasts:
         by_truth = [one.rows for one in self.forecasts[: len(truths)]]
         worst = RowCurves.worst(by_truth)
         needs = np.array([curves.records_needed(self.scope) for curves in by_truth])
+        checked_with = worst.checked_with * np.isfinite(needs).all(axis=0)
         reach = np.max([truth.reach.mean(axis=0) for truth in truths], axis=0)
         alpha = split(network.layout, pseudo_counts(self.pair.first))
         beta = split(network.layout, pseudo_counts(self.pair.second))
@@ -107,6 +108,7 @@ class PairForecasts:
                     "pseudo_counts": (alpha[row], beta[row]),
                     "reach": reach[row],
                     "curve": curve,
+                    "checked_with": int(checked_with[row]),
                 }
             )
         return rows

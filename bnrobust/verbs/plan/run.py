@@ -25,19 +25,19 @@ _BETAS = (
     "variance."
 )
 _GAPS = (
-    "With gaps, rows' figures are a normal approximation: each gets the complete records that its "
-    "expected information is worth, plus the other priors' leak. Cells go missing completely at "
-    "random. What is unidentified is measured by auditing one data set of 2,000 records. "
-    "A row may need more than its size, and beside a hidden node twice as many: ask about it as a "
-    "query to be sure."
+    "Cells go missing completely at random. A row that keeps half of its information or more gets "
+    "the complete records that it is worth, plus the other priors' leak and a margin. Any other "
+    "row that gaps link gets its size from real posteriors, or none. What is unidentified is "
+    "measured by auditing one data set of 2,000 records."
 )
+_ORDER = "The rows that --order names get their sizes from real posteriors that keep the order."
 _CLASS_WITH_GAPS = (
     "An audit bounds a class over all the rows that gaps link at once, which a plan cannot follow. "
     "So those rows and their queries get no size, and only the trivial bound of 1."
 )
 _TRIALS = (
-    "With gaps, the sizes for queries and decisions come from the real posteriors of simulated "
-    "data sets, by short chains that start at the truth, with hidden labels aligned."
+    "The sizes for queries and decisions come from the real posteriors of simulated data sets, by "
+    "short chains that start at the truth, with hidden labels aligned."
 )
 _REACH_AT_MEAN = (
     "The network is large, so a truth that is drawn from a prior varies only the rows that queries "
@@ -118,11 +118,13 @@ def _approximations(plan: StructurePlan, priors: Sequence[AnyPrior]) -> list[str
     used = []
     if plan.missing.any():
         used.append(_GAPS)
-        singles = any(not isinstance(pair.second, PriorClass) for pair in plan.pairs)
-        if singles and plan.scope.asked_rows.size:
-            used.append(_TRIALS)
         if any(isinstance(prior, PriorClass) for prior in priors):
             used.append(_CLASS_WITH_GAPS)
+    singles = any(not isinstance(pair.second, PriorClass) for pair in plan.pairs)
+    if singles and plan.inputs.study.order:
+        used.append(_ORDER)
+    if singles and plan.checking.for_questions:
+        used.append(_TRIALS)
     elif plan.scope.queries:
         used.append(_BETAS)
     if any(len(truth.reach) < len(truth.theta) for truth in plan.truths):

@@ -1,6 +1,5 @@
 """The plan for one structure: a forecast for every pair of priors under every truth."""
 
-import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,9 +14,10 @@ from bnrobust.priors import AnyPrior, is_single
 from bnrobust.priors.base import PriorClass
 from bnrobust.results.common import PriorUsed
 from bnrobust.results.plan import Pair
-from bnrobust.simulation.curves import Forecast, Needs
+from bnrobust.simulation.curves import Forecast
 from bnrobust.simulation.forecast import forecast
 from bnrobust.simulation.linked import without_linked
+from bnrobust.simulation.order import Order
 from bnrobust.simulation.scope import Scope
 from bnrobust.simulation.truths import Truth, choose_truths
 from bnrobust.study.inputs import Inputs
@@ -26,17 +26,13 @@ from bnrobust.support.arrays import Floats
 from bnrobust.support.parallel import spread_out
 from bnrobust.support.progress import progress
 from bnrobust.verbs.plan.assemble import PairForecasts
+from bnrobust.verbs.plan.checking import Checking
 from bnrobust.verbs.plan.pairs import PriorPair, pair_up
 
 if TYPE_CHECKING:
-    from bnrobust.simulation.checks import Check
     from bnrobust.simulation.design import Design
 
 _JOBS_AT_ONCE = 16
-_OUT_OF_TIME = (
-    "The time budget stopped the trials with real posteriors, so some sizes are rough or withheld. "
-    "Raise --time-budget, or name one --truth."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,15 +79,11 @@ class StructurePlan:
             pair: [self._limited(pair, *own, next(forecasts)) for own in self._designed_truths]
             for pair in self.pairs
         }
-        checks = self._checks(by_pair)
+        needs = self.checking.run(by_pair)
         results = []
         for pair, own in by_pair.items():
-            needs: list[Needs] = [one.needs(self.scope) for one in own]
-            if pair in checks:
-                own = [check.corrected() for check in checks[pair]]
-                needs = [check.needs() for check in checks[pair]]
             now = compare(pair.first, pair.second, self.inputs.data, self.scope.settings)
-            found = PairForecasts(self.scope, pair, self.truths, self._designs, own, needs)
+            found = PairForecasts(self.scope, pair, self.truths, self._designs, own, needs[pair])
             results.append(found.result(self.tree, levels, now))
         return results
 
@@ -103,6 +95,12 @@ class StructurePlan:
 
         with progress("Weighing the unmeasured nodes"):
             return worth_measuring(self.scope, self.pairs, self.truths[0], self.missing)
+
+    @cached_property
+    def checking(self) -> Checking:
+        return Checking(
+            self.scope, self.truths, self.missing, Order.of(self.pairs[0].first), self.notes
+        )
 
     @cached_property
     def _designs(self) -> list["Design | None"]:
@@ -149,29 +147,3 @@ class StructurePlan:
         if isinstance(pair.second, PriorClass):
             return without_linked(self.scope, pair.second, truth, self.missing, found)
         return found
-
-    def _checks(
-        self, by_pair: Mapping[PriorPair, Sequence[Forecast]]
-    ) -> dict[PriorPair, list["Check"]]:
-        """With gaps, each pair's check of its queries and decisions under each truth."""
-        if not (self.missing.any() and self.scope.asked_rows.size):
-            return {}
-        from bnrobust.simulation.checks import Check, run_checks  # imports numba
-        from bnrobust.simulation.trials import Trials
-        from bnrobust.support.compiled import announcing
-
-        deadline = time.time() + self.scope.settings.time_budget
-        checks = {
-            pair: [
-                Check.of(Trials(self.scope, pair.first, second, truth, self.missing), one, deadline)
-                for truth, one in zip(self.truths, forecasts)
-            ]
-            for pair, forecasts in by_pair.items()
-            if not isinstance(second := pair.second, PriorClass)
-        }
-        if checks:
-            with announcing(), progress("Checking the sizes with real posteriors"):
-                run_checks(list(checks.values()))
-            if time.time() > deadline:
-                self.notes.append(_OUT_OF_TIME)
-        return checks

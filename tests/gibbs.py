@@ -7,6 +7,7 @@ each node to its parents and to the chance of its first state in each row, with 
 import itertools
 
 import numpy as np
+from scipy import special
 
 
 def bif(network):
@@ -68,7 +69,7 @@ class Gibbs:
         return found
 
     def sample(self, data, prior, start, steps, thin, rng):
-        """Draws × data sets × rows × 2, after a warm-up of a twentieth as many steps."""
+        """Tables and completed counts, as draws × data sets × rows × 2, after a short warm-up."""
         tables = start
         kept = []
         for step in range(-steps // 20, steps):
@@ -78,11 +79,12 @@ class Gibbs:
                 chance = joint[:, completions]
                 chance /= chance.sum(axis=2, keepdims=True)
                 completed[:, completions] += rng.multinomial(counts, chance)
-            gammas = rng.standard_gamma(prior + (completed @ self.uses).reshape(tables.shape))
+            cells = (completed @ self.uses).reshape(tables.shape)
+            gammas = rng.standard_gamma(prior + cells)
             tables = gammas / (gammas[..., :1] + gammas[..., 1:])
             if step >= 0 and step % thin == 0:
-                kept.append(tables)
-        return np.array(kept)
+                kept.append((tables, cells))
+        return np.swapaxes(kept, 0, 1)
 
     def answers(self, query, priors, truths, size, steps, rng):
         """For each prior and data set: the query's mean, predictive value and interval's ends.
@@ -91,7 +93,7 @@ class Gibbs:
         """
         middle = np.mean(priors, axis=0)
         data = self.data_sets(truths, size, rng)
-        draws = self.sample(data, middle, truths, steps, max(steps // 3000, 1), rng)
+        draws, _ = self.sample(data, middle, truths, steps, max(steps // 3000, 1), rng)
         event, _, evidence = query.partition("|")
         joint = self.joint(draws)
         given = joint @ self.agrees(evidence)
@@ -109,17 +111,21 @@ class Gibbs:
             found.append([*means, *ends])
         return np.array(found)
 
-    def row_distances(self, priors, truths, size, steps, rng, keep=None):
-        """Data sets × rows, for posteriors that cross at most twice. `keep` marks allowed draws."""
+    def row_distances(self, row, priors, truths, size, steps, rng):
+        """One row's distance in each data set, from mixtures of Betas on a grid of logits."""
         middle = np.mean(priors, axis=0)
         data = self.data_sets(truths, size, rng)
-        draws = self.sample(data, middle, truths, steps, max(steps // 3000, 1), rng)
-        logs = ((priors[0] - middle) * np.log(np.maximum(draws, 1e-300))).sum(axis=(2, 3))
-        f, g = (np.exp(own - own.max(axis=0)) for own in (logs, -logs))
-        if keep:
-            f, g = f * keep(draws), g * keep(draws)
-        gaps = (f / f.sum(axis=0) - g / g.sum(axis=0))[..., None]
-        return np.ptp(np.take_along_axis(gaps, draws[..., 0].argsort(axis=0), 0).cumsum(0), axis=0)
+        draws, counts = self.sample(data, middle, truths, steps, max(steps // 1000, 1), rng)
+        logits = np.log(np.maximum(draws[:, :, row], 1e-300)) @ [1, -1]
+        grid = np.linspace(logits.min(axis=0) - 1, logits.max(axis=0) + 1, 100)
+        densities = []
+        for prior in priors:
+            own, usual = (special.betaln(*np.moveaxis(p + counts, -1, 0)) for p in (prior, middle))
+            logs = special.log_softmax((own - usual).sum(axis=2), axis=0) - own[..., row]
+            a, b = np.moveaxis(prior[row] + counts[:, :, row], -1, 0)
+            heights = [np.exp(logs + a * x - (a + b) * np.logaddexp(0, x)).sum(0) for x in grid]
+            densities.append(heights / np.sum(heights, axis=0))
+        return np.abs(densities[0] - densities[1]).sum(axis=0) / 2
 
 
 def matters(answers):

@@ -27,6 +27,8 @@ from bnrobust.support.arrays import Bools, Floats, Ints
 from bnrobust.support.errors import InputError
 
 _RECORDS_TO_FIND_SWAPS = 5000
+# One record ties two cells by the covariance of their completed counts, which is at most this.
+_ONE_TIE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,8 @@ class Adjustment:
     """How far the free logits' posterior means move from the first prior to the second."""
     own_precision: Floats
     """The inverse of each row's own block of the covariance."""
+    ties: Floats
+    """The size of the records' information between the free logits of different rows."""
 
 
 class Design:
@@ -100,17 +104,23 @@ class Design:
             covariance=covariance,
             shift=covariance @ self._slope(beta - alpha, layout.normalise(centre)),
             own_precision=self._by_rows_inverse(within_rows / scales) / scales,
+            ties=size * np.abs(self.information) * ~self.same_row,
         )
 
-    def leak(self, adjustment: Adjustment, delta: Floats, means: Floats) -> Floats:
+    def leak(
+        self, adjustment: Adjustment, delta: Floats, means: Floats, rng: np.random.Generator
+    ) -> Floats:
         """What the other rows' priors add to each row's difference δ between the pseudo-counts.
 
         It is the further slope that would move the row, on its own, as far as they all move it.
-        That depends on the posterior `means`, so both are data sets × cells.
+        That depends on the posterior `means`, so both are data sets × cells. It also depends on
+        how many records happen to tie two cells together, which adds noise.
         """
         slope = self._slope(delta, means)
+        shift = slope @ adjustment.covariance
+        noise = np.sqrt(_ONE_TIE * shift**2 @ adjustment.ties) * rng.standard_normal(shift.shape)
         leak = np.zeros_like(means)
-        leak[:, self._free] = slope @ adjustment.covariance @ adjustment.own_precision - slope
+        leak[:, self._free] = shift @ adjustment.own_precision - slope + noise
         leak[:, self._largest] -= self.network.layout.sum(leak)
         return leak
 

@@ -176,7 +176,7 @@ def _next_stage(
         counts = np.tile(design.counts_in(size), (len(studies.counts), 1))
         counts[:, cells] = studies.counts
         means = network.layout.normalise((alpha + beta) / 2 + counts)
-        leak = design.leak(adjustment, beta - alpha, means)[:, cells]
+        leak = design.leak(adjustment, beta - alpha, means, studies.rng)[:, cells]
         # Whichever prior the leak would lower, the other is raised instead, so both stay positive.
         priors = alpha[cells] + np.maximum(-leak, 0), beta[cells] + np.maximum(leak, 0)
 

@@ -37,8 +37,9 @@ class GrowingStudies:
         self._layout = layout
         self.truth = truth
         self.design = design
-        self._rng = rng
-        self._records = np.zeros(layout.rows)
+        self.rng = rng
+        self._size = 0.0
+        self._worth = np.zeros(layout.rows)
 
     def grow_to(self, size: float, alpha: Floats, beta: Floats) -> "Adjustment | None":
         """Add records until every data set has `size`, and return the adjustment for gaps, if any.
@@ -47,12 +48,14 @@ class GrowingStudies:
         pseudo-counts, or those of their stand-ins, over all the network's cells.
         """
         adjustment = None
-        records = np.full(self._layout.rows, size)
+        further = size - self._size
+        share = np.ones(self._layout.rows)
         if self.design and size:
             adjustment = self.design.adjust(alpha, beta, size)
-            records = np.maximum(np.round(size * adjustment.efficiency), self._records)
-        self.counts += self._draw((records - self._records)[self.rows])
-        self._records = records
+            share = np.clip((size * adjustment.efficiency - self._worth) / max(further, 1), 0, 1)
+        self.counts += self._draw(int(further), share[self.rows])
+        self._size = size
+        self._worth += further * share
         return adjustment
 
     def keep(self, wanted: Bools) -> None:
@@ -63,11 +66,9 @@ class GrowingStudies:
         self.rows = self.rows[wanted]
         self.layout = self._layout.of_rows(self.rows)
 
-    def _draw(self, records: Floats) -> Floats:
-        """The counts that further records bring, given their number for each row."""
+    def _draw(self, records: int, share: Floats) -> Floats:
+        """The counts that further records bring, of which each row can use only a `share`."""
         shape = (len(self.counts), len(self.rows))
-        reached = self._rng.binomial(
-            records.astype(np.int64), self.truth.reach[:, self.rows], shape
-        )
+        reached = self.rng.binomial(records, self.truth.reach[:, self.rows] * share, shape)
         theta = self.truth.theta[:, self._layout.cells_of(self.rows)]
-        return multinomials(self.layout, reached, theta, self._rng)
+        return multinomials(self.layout, reached, theta, self.rng)

@@ -28,7 +28,9 @@ def test_a_study_keeps_its_records_and_gains_binomial_counts(missing, write):
         seen = size * (1 - missing)
         assert (studies.counts >= before).all()
         assert studies.counts.mean(axis=0) == pytest.approx([0.3 * seen, 0.7 * seen], rel=0.06)
-        assert studies.counts[:, 0].var() == pytest.approx(0.21 * seen, rel=0.12)
+        assert studies.counts[:, 0].var() == pytest.approx(
+            0.3 * seen * (1 - 0.3 * (1 - missing)), rel=0.1
+        )
 
 
 def test_rows_that_are_kept_keep_their_counts():

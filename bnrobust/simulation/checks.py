@@ -13,6 +13,7 @@ import numpy as np
 
 from bnrobust.simulation.curves import Forecast, Needs
 from bnrobust.simulation.data_sets import most_distinct
+from bnrobust.simulation.design import Design
 from bnrobust.simulation.ladder import Ladder
 from bnrobust.simulation.question_trials import QuestionTrials
 from bnrobust.simulation.row_trials import RowTrials
@@ -40,8 +41,15 @@ class Check:
     nearing: Ladder
 
     @classmethod
-    def of(cls, trials: QuestionTrials, forecast: Forecast, deadline: float) -> Self:
-        approximate = forecast.needs(trials.scope).sizes
+    def of(
+        cls, trials: QuestionTrials, design: Design | None, forecast: Forecast, deadline: float
+    ) -> Self:
+        scope = trials.scope
+        approximate = forecast.needs(scope).sizes
+        for target, decision in enumerate(scope.decisions, len(scope.queries)):
+            # Rows along a ridge never agree when simulated apart, though what they add up to does.
+            if design and approximate[target] == np.inf and design.settles(decision.question):
+                approximate[target] = scope.reported_sizes[-1]
         return cls(forecast, *(Ladder(trials, approximate, deadline) for _ in range(2)))
 
     def targets(self) -> list[list[int]]:

@@ -182,6 +182,11 @@ class Design:
 
         return variance(1e10) > variance(1e8) / 2
 
+    def settles(self, question: Question) -> bool:
+        """Whether endless records would pin down the chance of each of the target's states."""
+        states = range(self.network.sizes[question.target])
+        return not any(self.leaves_open(question, state) for state in states)
+
     def _curvature(self, counts: Floats) -> Floats:
         """Minus the Hessian of Σ counts·log θ at its peak."""
         own = counts[self._free]

@@ -25,7 +25,6 @@ _Judged = TypeVar("_Judged")
 
 _DATA_SETS_IN_A_JOB = 10
 _MOST_DISTINCT_RECORDS = 50_000
-_SEARCHES_FOR_MODES = 4
 _BATCHES = 8
 # A chain has not mixed if the means of its batches hold more than this share of its variance.
 _UNMIXED = 0.5
@@ -112,13 +111,13 @@ class Trials(ABC, Generic[_Judged]):
         return ShortChains.of(data, priors, Order.of(self.first), theta, self._drawn_rows, rng)
 
     def _has_several_modes(self, size: int) -> bool:
-        """Whether a few studies show that all need a search, which costs more than their chains."""
+        """Whether a study for each prior shows that all need a search, which is slow."""
         if not seldom_seen(self.missing):
             return False
         priors = stand_ins(self.first, self.second, self.truth, size)
         rng = np.random.default_rng([self.scope.settings.seed, 9, size])
-        studies = (self._study(size, priors, rng) for _ in range(_SEARCHES_FOR_MODES))
-        return any(one.chains and one.chains[n % 2].explore() for n, one in enumerate(studies))
+        studies = (self._study(size, priors, rng) for _ in priors)
+        return any(one.chains and one.chains[side].explore() for side, one in enumerate(studies))
 
 
 def has_mixed(values: Floats) -> Bools:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from bnrobust.simulation.truths import Truth
 from bnrobust.support.arrays import Floats, Ints
 from bnrobust.support.progress import progress
 from bnrobust.verbs.plan.pairs import PriorPair
+
+if TYPE_CHECKING:
+    from bnrobust.simulation.design import Design
 
 _OUT_OF_TIME = (
     "The time budget stopped the trials with real posteriors, so some sizes are rough or withheld. "
@@ -33,6 +37,7 @@ _Priors = tuple[Prior, Prior | OwnDensity]
 class Checking:
     scope: Scope
     truths: Sequence[Truth]
+    designs: Sequence["Design | None"]
     missing: Floats
     order: Order
     notes: list[str]
@@ -68,9 +73,9 @@ class Checking:
         deadline = time.time() + self.scope.settings.time_budget
         checks: dict[PriorPair, list[Check]] = {pair: [] for pair in asked}
         for pair, priors in asked.items():
-            for truth, forecast in zip(self.truths, by_pair[pair]):
+            for truth, design, forecast in zip(self.truths, self.designs, by_pair[pair]):
                 trials = QuestionTrials(self.scope, *priors, truth, self.missing, self._read)
-                checks[pair].append(Check.of(trials, forecast, deadline))
+                checks[pair].append(Check.of(trials, design, forecast, deadline))
         with announcing(), progress("Checking the sizes with real posteriors"):
             if checks:
                 find_needs(list(checks.values()))

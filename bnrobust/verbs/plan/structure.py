@@ -98,9 +98,8 @@ class StructurePlan:
 
     @cached_property
     def checking(self) -> Checking:
-        return Checking(
-            self.scope, self.truths, self.missing, Order.of(self.pairs[0].first), self.notes
-        )
+        order = Order.of(self.pairs[0].first)
+        return Checking(self.scope, self.truths, self._designs, self.missing, order, self.notes)
 
     @cached_property
     def _designs(self) -> list["Design | None"]:

@@ -86,10 +86,11 @@ class Gibbs:
                 kept.append((tables, cells))
         return np.swapaxes(kept, 0, 1)
 
-    def answers(self, query, priors, truths, size, steps, rng):
+    def answers(self, query, priors, truths, size, steps, rng, keep=None):
         """For each prior and data set: the query's mean, predictive value and interval's ends.
 
         One chain runs under the mean of the two priors' pseudo-counts, and is weighted to each.
+        `keep` marks the draws that a constraint allows.
         """
         middle = np.mean(priors, axis=0)
         data = self.data_sets(truths, size, rng)
@@ -104,6 +105,7 @@ class Gibbs:
         for prior in priors:
             logs = ((prior - middle) * np.log(np.maximum(draws, 1e-300))).sum(axis=(2, 3))
             weights = np.exp(logs - logs.max(axis=0))
+            weights *= keep(draws) if keep else 1
             weights /= weights.sum(axis=0)
             below = np.take_along_axis(weights, order, 0).cumsum(axis=0)
             ends = [ranked[(below < at).sum(axis=0), range(len(truths))] for at in (0.025, 0.975)]

@@ -17,7 +17,7 @@ from bnrobust.ldr.estimates import Weights, centred
 from bnrobust.ldr.layout import Layout
 from bnrobust.ldr.pair import dirichlet_moments
 from bnrobust.posterior.data import Data
-from bnrobust.posterior.labels import align, find_swaps
+from bnrobust.posterior.labels import Swaps, align, find_swaps
 from bnrobust.posterior.mcmc.augmentation import Augmentation
 from bnrobust.posterior.mcmc.exploring import Exploration
 from bnrobust.posterior.mcmc.moves.hamiltonian import Leapfrog
@@ -33,6 +33,7 @@ _RIDGE = 3.0
 _LONGEST_LEAP = 400
 _SECONDS_FOR_MODES = 0.1
 _FEWEST_IN_ORDER = 100
+_MOST_FOR_ORDER = 1280
 _TINY = 1e-300
 
 
@@ -43,6 +44,8 @@ class _TunedChain:
     sampler: Augmentation
     chain: Chain
     truth: Floats
+    all_swaps: Swaps
+    """The sampler's swaps of hidden labels, and also those that would break the order."""
     stride: int = 2
 
     def run(self, draws: int) -> Stretch:
@@ -53,7 +56,7 @@ class _TunedChain:
     def explore(self) -> bool:
         """Search for modes. If several have mass, say so, and jump between them from now on."""
         sampler = self.sampler
-        landscape = Landscape(sampler.circuit, sampler.prior, sampler.swaps)
+        landscape = Landscape(sampler.circuit, sampler.prior, self.all_swaps)
         seed = np.random.SeedSequence(self.chain.rng.integers(2**32))
         found = Exploration.of(landscape, seed, _SECONDS_FOR_MODES)
         several = len(found.modes.comparable) > 1
@@ -117,8 +120,12 @@ class PairedDraws:
         weights[weights.sum(axis=1) == 0] = 1.0
         return weights / weights.sum(axis=1, keepdims=True)
 
+    def count_in_order(self) -> int:
+        """The draws that keep the order, under the prior that has fewer."""
+        return int((self.order.broken(self.theta) == 0).sum(axis=1).min())
+
     def enough_in_order(self) -> bool:
-        return bool((self.order.broken(self.theta) == 0).sum(axis=1).min() >= _FEWEST_IN_ORDER)
+        return self.count_in_order() >= _FEWEST_IN_ORDER
 
 
 @dataclass(eq=False)
@@ -135,6 +142,8 @@ class ShortChains:
     chains: Sequence[_TunedChain]
     """None are needed if nothing that was observed depends on a missing cell."""
     gathered: list[list[Floats]]
+    count: int = 0
+    """The draws that each chain has given."""
 
     @classmethod
     def of(
@@ -155,11 +164,11 @@ class ShortChains:
             swaps = find_swaps(network, possible, circuit, ~data.tally.patterns.max(axis=1))
             moves = list(swaps.renumbered(circuit.cells).moves())
             truth = order.relabelled(truth, moves)
-            swaps = swaps.only(order.allows(truth, moves))
+            allowed = swaps.only(order.allows(truth, moves))
             start = np.maximum(truth[circuit.cells], 1e-100)
             chains = [
-                _TunedChain(Augmentation(circuit, parameters, swaps), Chain(start, rng), start)
-                for parameters in (priors + data.counts)[:, circuit.cells]
+                _TunedChain(Augmentation(circuit, own, allowed), Chain(start, rng), start, swaps)
+                for own in (priors + data.counts)[:, circuit.cells]
             ]
         return cls(data, priors, order, rows, rng, chains, [[] for _ in chains])
 
@@ -169,7 +178,15 @@ class ShortChains:
             chain.warm_up(np.isin(self.data.network.layout.row_of[cells], self.rows))
 
     def draws(self, count: int, aligned: bool = True) -> PairedDraws:
-        """Run each chain on until it has `count` draws, and give those of both."""
+        """Run each chain on until it has `count` draws, or more if few are in order."""
+        self.count = max(self.count, count)
+        while not (found := self._draws(self.count, aligned)).enough_in_order():
+            if self.count >= _MOST_FOR_ORDER:
+                break
+            self.count *= 2
+        return found
+
+    def _draws(self, count: int, aligned: bool) -> PairedDraws:
         network = self.data.network
         cells = network.layout.cells_of(self.rows)
         known = (self.priors + self.data.counts)[:, None, cells]
@@ -189,7 +206,8 @@ class ShortChains:
 
     def _completions(self, count: int) -> Floats:
         for chain, parts in zip(self.chains, self.gathered):
-            parts.append(_counts(chain.run(count - sum(map(len, parts)))))
+            if further := count - sum(map(len, parts)):
+                parts.append(_counts(chain.run(further)))
         return np.concatenate([part for parts in self.gathered for part in parts])
 
     def _weights(self, counts: Floats) -> Floats:

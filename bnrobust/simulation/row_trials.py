@@ -53,7 +53,7 @@ def row_distance(draws: PairedDraws, cells: Ints) -> float:
     """
     cells = cells[draws.parameters[0, 0, cells] > 0]
     count = draws.weights.shape[1]
-    picked = np.arange(0, count, max(count // _POINTS, 1))
+    picked = np.arange(0, count, max(draws.count_in_order() // _POINTS, 1))
     points = np.maximum(draws.theta[2 * picked // count, picked], 1e-300)
     parameters = draws.parameters[..., cells]
     log_norms = special.gammaln(parameters).sum(axis=2) - special.gammaln(parameters.sum(axis=2))

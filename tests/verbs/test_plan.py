@@ -103,8 +103,7 @@ def test_plans_come_true(missing, count):
         audits = fresh_audits(pair.nodes[node].rows[row].records_needed, count, missing)
         shares.append(np.mean([audit.nodes[node].rows[row].distance <= 0.1 for audit in audits]))
     print(shares)
-    # With gaps the two rows average 83% (docs/planning.md), which 80 audits tell to ±4 points.
-    assert (0.71 if missing else 0.78) <= np.mean(shares) <= 0.99
+    assert 0.78 <= np.mean(shares) <= 0.99
 
 
 @pytest.mark.slow

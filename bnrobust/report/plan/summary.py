@@ -218,13 +218,14 @@ def _costs(pairs: Sequence[Pair], size: int) -> dict[str, str]:
 
 def _checked(result: PlanResult) -> str:
     """Say how many real posteriors stand behind the quoted sizes, and what error that leaves."""
-    worst = map(needs.slowest, needs.settling(result.pairs).values())
-    fewest = min((own.checked_with for own in worst if own.checked_with), default=0)
+    worst = [needs.slowest(own).checked_with for own in needs.settling(result.pairs).values()]
+    worst += [row.checked_with for pair in result.pairs for _, row in pair.rows()]
+    fewest = min(filter(None, worst), default=0)
     if not fewest:
         return ""
     return (
-        f"A size that settles a query or a decision rests on the real posteriors of {fewest:,} or "
-        "more data sets at a size on each side of it, so its 9 in 10 has a standard error of "
+        f"A size that comes from real posteriors rests on {fewest:,} or more data sets at a size "
+        "on each side of it, so its 9 in 10 has a standard error of "
         f"about {100 * (0.9 * 0.1 / fewest) ** 0.5:.0f} points."
     )
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg, special
+from scipy import linalg, sparse, special
 
 from bnrobust.inference.circuit.identifiability import MOST_PARAMETERS, identify
 from bnrobust.inference.circuit.making import CircuitMaker
@@ -41,10 +41,9 @@ class Adjustment:
     """The posterior covariance of the free logits."""
     shift: Floats
     """How far the free logits' posterior means move from the first prior to the second."""
-    own_precision: Floats
+    own_precision: sparse.csr_array
     """The inverse of each row's own block of the covariance."""
-    ties: Floats
-    """The size of the records' information between the free logits of different rows."""
+    size: float
 
 
 class Design:
@@ -74,6 +73,7 @@ class Design:
             )
         self._row_of = layout.row_of[self._free]
         self.same_row = self._row_of[:, None] == self._row_of
+        self._pairs_in_a_row = np.nonzero(self.same_row)
 
         measured = missing[:, None] < 1
         rng = np.random.default_rng([seed, 2])
@@ -103,8 +103,8 @@ class Design:
             efficiency=self._efficiency(within_rows, prior_precision, size),
             covariance=covariance,
             shift=covariance @ self._slope(beta - alpha, layout.normalise(centre)),
-            own_precision=self._by_rows_inverse(within_rows / scales) / scales,
-            ties=size * np.abs(self.information) * ~self.same_row,
+            own_precision=self._by_rows_inverse(within_rows, scales),
+            size=size,
         )
 
     def leak(
@@ -118,7 +118,8 @@ class Design:
         """
         slope = self._slope(delta, means)
         shift = slope @ adjustment.covariance
-        noise = np.sqrt(_ONE_TIE * shift**2 @ adjustment.ties) * rng.standard_normal(shift.shape)
+        variance = _ONE_TIE * adjustment.size * (shift.astype(np.float32) ** 2 @ self._ties)
+        noise = np.sqrt(variance) * rng.standard_normal(shift.shape)
         leak = np.zeros_like(means)
         leak[:, self._free] = shift @ adjustment.own_precision - slope + noise
         leak[:, self._largest] -= self.network.layout.sum(leak)
@@ -128,15 +129,15 @@ class Design:
         """The slope of h = log g/f by the free logits, at these posterior means."""
         return (delta - means * self.network.layout.total(delta))[..., self._free]
 
-    def _by_rows_inverse(self, blocks: Floats) -> Floats:
-        """The inverse of a matrix that has one block for each row."""
+    def _by_rows_inverse(self, blocks: Floats, scales: Floats) -> sparse.csr_array:
+        """The inverse of a matrix that has one block for each row, and these scales."""
         inverse = np.zeros_like(blocks)
         rows = Layout.of_widths(np.bincount(self._row_of))
         for width in np.unique(rows.widths):
             places = rows.offsets[:-1][rows.widths == width, None] + np.arange(width)
             own = places[:, :, None], places[:, None, :]
-            inverse[own] = np.linalg.inv(blocks[own])
-        return inverse
+            inverse[own] = np.linalg.inv(blocks[own] / scales[own]) / scales[own]
+        return sparse.csr_array((inverse[self._pairs_in_a_row], self._pairs_in_a_row), blocks.shape)
 
     def label_distance(self, alpha: Floats, beta: Floats, order: Order) -> Floats:
         """For each row, the distance that remains because hidden states can swap.
@@ -205,6 +206,11 @@ class Design:
         if_complete = np.bincount(self._row_of, from_one_record, rows) * size
         share = np.divide(learnt, if_complete, out=np.ones(rows), where=if_complete > 1e-9)
         return np.clip(share, 0, 1)
+
+    @cached_property
+    def _ties(self) -> Floats:
+        """The size of one record's information between the free logits of different rows."""
+        return (np.abs(self.information) * ~self.same_row).astype(np.float32)
 
     @cached_property
     def _linked(self) -> Bools:

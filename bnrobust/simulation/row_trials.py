@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from bnrobust.simulation.chains import PairedDraws, ShortChains
-from bnrobust.simulation.quantiles import LEVELS
+from bnrobust.simulation.quantiles import ASSURANCE, LEVELS, RISK
 from bnrobust.simulation.trials import Effort, Outcome, Trials, has_mixed
 from bnrobust.support.arrays import Bools, Floats, Ints
 
@@ -40,8 +40,11 @@ class RowTrials(Trials[_Judged]):
 
     def _outcome(self, judged: Sequence[_Judged], effort: Effort) -> Outcome:
         distances, mixed = map(np.array, zip(*judged))
-        median, q90 = np.quantile(np.where(mixed, distances, 1.0), LEVELS, axis=0, method="higher")
-        ratios = q90 / self.scope.settings.tolerance
+        # A size must pass by a standard error, or luck would pass many that are too small.
+        cautious = ASSURANCE + np.sqrt(ASSURANCE * RISK / len(judged))
+        distances = np.where(mixed, distances, 1.0)
+        median, q90, high = np.quantile(distances, [*LEVELS, cautious], axis=0, method="higher")
+        ratios = high / self.scope.settings.tolerance
         return Outcome(effort, ratios, 1 - mixed.mean(axis=0), {"median": median, "q90": q90})
 
 

@@ -4,45 +4,46 @@ Each row is then treated as if it had fewer, complete records, and as if the oth
 added pseudo-counts to its own. Both come from the design's expected Fisher information.
 """
 
+import itertools
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg, special
+from scipy import linalg, sparse, special
 
 from bnrobust.inference.circuit.identifiability import MOST_PARAMETERS, identify
 from bnrobust.inference.circuit.making import CircuitMaker
-from bnrobust.inference.circuit.scores import expected_counts
 from bnrobust.inference.questions import Question
 from bnrobust.inference.simulate import simulate
+from bnrobust.ldr.layout import Layout
 from bnrobust.model.network import Network
 from bnrobust.model.records import MISSING, Chunk
 from bnrobust.posterior.labels import find_swaps
+from bnrobust.simulation.data_sets import linked_rows, seldom_seen
+from bnrobust.simulation.information import Information
+from bnrobust.simulation.order import Order
 from bnrobust.simulation.truths import Truth
-from bnrobust.support.arrays import Floats, Ints
+from bnrobust.support.arrays import Bools, Floats, Ints
 from bnrobust.support.errors import InputError
-from bnrobust.support.parallel import spread_out
 
-_RECORDS_FOR_EACH_PARAMETER = 1500
-_GROUPS_IN_A_JOB = 250
 _RECORDS_TO_FIND_SWAPS = 5000
-# A cell seen less often than this in the simulation gets only what complete families tell of it.
-_WELL_SEEN = 25
+# One record ties two cells by the covariance of their completed counts, which is at most this.
+_ONE_TIE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
 class Adjustment:
     """What a design's gaps do to a study of one size, under two priors."""
 
-    alpha: Floats
-    beta: Floats
-    """The two priors' pseudo-counts, with what leaks in from the other rows' priors."""
     efficiency: Floats
     """For each row, the complete records that one record is worth."""
     covariance: Floats
     """The posterior covariance of the free logits."""
     shift: Floats
     """How far the free logits' posterior means move from the first prior to the second."""
+    own_precision: sparse.csr_array
+    """The inverse of each row's own block of the covariance."""
+    size: float
 
 
 class Design:
@@ -72,13 +73,15 @@ class Design:
             )
         self._row_of = layout.row_of[self._free]
         self.same_row = self._row_of[:, None] == self._row_of
+        self._pairs_in_a_row = np.nonzero(self.same_row)
 
         measured = missing[:, None] < 1
         rng = np.random.default_rng([seed, 2])
         self.unidentified = identify(network, possible, measured, rng).unidentified
         self.complete_information = self._curvature(self.counts_in(1))
         """The Fisher information of one complete record."""
-        self.information = self._estimate_information(seed, effort)
+        estimator = Information(network, self.theta, missing, self._free, seed, effort)
+        self.information = estimator.estimate(np.diag(self.complete_information))
         """The Fisher information of one record with gaps."""
 
     def counts_in(self, size: float) -> Floats:
@@ -96,35 +99,66 @@ class Design:
         scales = np.outer(scale, scale)
         covariance = linalg.inv(precision * scales + 1e-13 * np.eye(len(scale))) * scales
         within_rows = covariance * self.same_row
-
-        # The means move by the covariance times the slope of h = log g/f.
-        delta = beta - alpha
-        slope = (delta - layout.normalise(centre) * layout.total(delta))[self._free]
-        shift = covariance @ slope
-        # The leak is the further slope that would move each row, on its own, as far as that.
-        leak = np.zeros(layout.cells)
-        leak[self._free] = np.linalg.solve(within_rows / scales, shift / scale) / scale - slope
-        leak[self._largest] -= layout.sum(leak)
-        # Whichever prior the leak would lower, the other is raised instead, so both stay positive.
         return Adjustment(
-            alpha=alpha + np.maximum(-leak, 0),
-            beta=beta + np.maximum(leak, 0),
             efficiency=self._efficiency(within_rows, prior_precision, size),
             covariance=covariance,
-            shift=shift,
+            shift=covariance @ self._slope(beta - alpha, layout.normalise(centre)),
+            own_precision=self._by_rows_inverse(within_rows, scales),
+            size=size,
         )
 
-    def label_distance(self, alpha: Floats, beta: Floats) -> Floats:
+    def leak(
+        self, adjustment: Adjustment, delta: Floats, means: Floats, rng: np.random.Generator
+    ) -> Floats:
+        """What the other rows' priors add to each row's difference δ between the pseudo-counts.
+
+        It is the further slope that would move the row, on its own, as far as they all move it.
+        That depends on the posterior `means`, so both are data sets × cells. It also depends on
+        how many records happen to tie two cells together, which adds noise.
+        """
+        slope = self._slope(delta, means)
+        shift = slope @ adjustment.covariance
+        variance = _ONE_TIE * adjustment.size * (shift.astype(np.float32) ** 2 @ self._ties)
+        noise = np.sqrt(variance) * rng.standard_normal(shift.shape)
+        leak = np.zeros_like(means)
+        leak[:, self._free] = shift @ adjustment.own_precision - slope + noise
+        leak[:, self._largest] -= self.network.layout.sum(leak)
+        return leak
+
+    def _slope(self, delta: Floats, means: Floats) -> Floats:
+        """The slope of h = log g/f by the free logits, at these posterior means."""
+        return (delta - means * self.network.layout.total(delta))[..., self._free]
+
+    def _by_rows_inverse(self, blocks: Floats, scales: Floats) -> sparse.csr_array:
+        """The inverse of a matrix that has one block for each row, and these scales."""
+        inverse = np.zeros_like(blocks)
+        rows = Layout.of_widths(np.bincount(self._row_of))
+        for width in np.unique(rows.widths):
+            places = rows.offsets[:-1][rows.widths == width, None] + np.arange(width)
+            own = places[:, :, None], places[:, None, :]
+            inverse[own] = np.linalg.inv(blocks[own] / scales[own]) / scales[own]
+        return sparse.csr_array((inverse[self._pairs_in_a_row], self._pairs_in_a_row), blocks.shape)
+
+    def label_distance(self, alpha: Floats, beta: Floats, order: Order) -> Floats:
         """For each row, the distance that remains because hidden states can swap.
 
-        No records tell two labellings apart, so each prior keeps its own odds on them.
+        No records tell two labellings apart, so each prior keeps its own odds on them, unless
+        the order rules one out.
         """
         found = np.zeros(self.network.layout.rows)
-        for target, source in self._swaps:
+        allowed = order.allows(order.relabelled(self.theta, self._swaps), self._swaps)
+        for target, source in itertools.compress(self._swaps, allowed):
             gain = np.log(self.theta[source]) - np.log(self.theta[target])
             gap = abs(special.expit(alpha[target] @ gain) - special.expit(beta[target] @ gain))
             np.maximum.at(found, self.network.layout.row_of[target], gap)
         return found
+
+    def unreliability(self, adjustment: Adjustment) -> Floats:
+        """For each row, from 0 to 1, how much its figures owe to the normal approximation.
+
+        That is the share of its information that gaps take, if they link it to other rows.
+        """
+        return np.where(self._beside_hidden, 1.0, 1 - adjustment.efficiency) * self._linked
 
     def query_gradient(self, question: Question, state: int) -> tuple[float, Floats]:
         """A query's value at the truth, and its gradient by the free logits."""
@@ -149,35 +183,16 @@ class Design:
 
         return variance(1e10) > variance(1e8) / 2
 
+    def settles(self, question: Question) -> bool:
+        """Whether endless records would pin down the chance of each of the target's states."""
+        states = range(self.network.sizes[question.target])
+        return not any(self.leaves_open(question, state) for state in states)
+
     def _curvature(self, counts: Floats) -> Floats:
         """Minus the Hessian of Σ counts·log θ at its peak."""
         own = counts[self._free]
         total = np.maximum(self.network.layout.sum(counts)[self._row_of], 1e-300)
         return np.diag(own) - np.outer(own, own / total) * self.same_row
-
-    def _estimate_information(self, seed: int, effort: float) -> Floats:
-        """The variance of the score, from many groups of simulated records."""
-        network = self.network
-        parameters = max(len(self._free), 1)
-        jobs = int(effort * max(3000, 10 * parameters) / _GROUPS_IN_A_JOB) + 1
-        groups = jobs * _GROUPS_IN_A_JOB
-        wanted = _RECORDS_FOR_EACH_PARAMETER * parameters * effort
-        group_size = int(np.clip(wanted / groups, 30, 200))
-        parts = spread_out(
-            _scores,
-            ((network, self.theta, self.missing, group_size, [seed, 5, j]) for j in range(jobs)),
-        )
-        scores = np.concatenate([part[:, self._free] for part in parts])
-        information = scores.T @ scores / (groups * group_size)
-
-        by_node = np.array([np.prod(1 - self.missing[list(family)]) for family in network.families])
-        chance_complete = by_node[network.node_rows.row_of[self._row_of]]
-        if_complete = np.diag(self.complete_information)
-        rare = (if_complete * groups * group_size < _WELL_SEEN) & (chance_complete > 0)
-        information[rare] = 0.0
-        information[:, rare] = 0.0
-        information[rare, rare] = (chance_complete * if_complete)[rare]
-        return information
 
     def _efficiency(self, covariance: Floats, prior_precision: Floats, size: float) -> Floats:
         """The share of the records that, if complete, would leave each row as uncertain as it is.
@@ -191,6 +206,22 @@ class Design:
         if_complete = np.bincount(self._row_of, from_one_record, rows) * size
         share = np.divide(learnt, if_complete, out=np.ones(rows), where=if_complete > 1e-9)
         return np.clip(share, 0, 1)
+
+    @cached_property
+    def _ties(self) -> Floats:
+        """The size of one record's information between the free logits of different rows."""
+        return (np.abs(self.information) * ~self.same_row).astype(np.float32)
+
+    @cached_property
+    def _linked(self) -> Bools:
+        return linked_rows(self.network, self.missing)
+
+    @cached_property
+    def _beside_hidden(self) -> Bools:
+        """The rows whose family has a node that most records lack."""
+        network = self.network
+        by_node = np.array([seldom_seen(self.missing[list(own)]) for own in network.families])
+        return by_node[network.node_rows.row_of]
 
     @cached_property
     def _swaps(self) -> list[tuple[Ints, Ints]]:
@@ -209,16 +240,3 @@ class Design:
         return list(
             find_swaps(network, possible, circuit, hidden).renumbered(circuit.cells).moves()
         )
-
-
-def _scores(
-    network: Network, theta: Floats, missing: Floats, group_size: int, seed: list[int]
-) -> Floats:
-    """The log likelihood's gradient by the logits, as groups of simulated records × cells."""
-    rng = np.random.default_rng(seed)
-    codes = simulate(network, theta, _GROUPS_IN_A_JOB * group_size, rng)
-    codes[rng.random(codes.shape) < missing[:, None]] = MISSING
-    in_groups = codes.reshape(len(codes), _GROUPS_IN_A_JOB, group_size)
-    weights = np.ones((_GROUPS_IN_A_JOB, group_size))
-    counts = expected_counts(network, theta > 0, theta, in_groups, weights)
-    return counts - theta * network.layout.total(counts)

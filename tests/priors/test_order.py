@@ -238,3 +238,12 @@ def test_records_that_contradict_the_order_are_named(positives, said):
     note = "contradict the order P(T=y | D=y) > P(T=y | D=n): alone they give 20.6% and 69.8%"
     assert (note in " ".join(str(result).split())) is said
     assert ("contradict the order" in result.to_html()) is said
+
+
+def test_an_audit_gives_no_forecast_that_ignores_the_order():
+    options = {"genuine": "jeffreys", "states": {"A": ["y", "n"], "B": ["y", "n"]}}
+    plain = bnrobust.audit("[A][B|A]", **options)
+    ordered = bnrobust.audit("[A][B|A]", order=["B=y | A=y > B=y | A=n"], **options)
+    assert all(row.forecast for _, row in plain.rows())
+    assert not any(row.forecast for _, row in ordered.rows())
+    assert "bnrobust plan" in " ".join(ordered.provenance.notes)

@@ -19,6 +19,7 @@ _MOST_CELLS = 1500
 _FEWEST_ROWS = 5
 _MOST_ENTRIES = 20_000
 _EFFORT = 0.05
+_ORDERED = "Records needed under an order constraint take real posteriors: run `bnrobust plan`."
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ def records_needed(
     impact: Floats,
 ) -> RecordsNeeded:
     """A quick plan for complete records. Each need is the worst over the truths."""
+    if inputs.study.order:
+        return RecordsNeeded({}, {}, (_ORDERED,))
     scope = _cheap_scope(inputs, questions, impact)
     priors = {c.used.name: prior for c, prior in zip(pair.chosen, pair.priors)}
     stated = [c.used.name for c in pair.chosen if c.stated]

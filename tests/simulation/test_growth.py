@@ -52,5 +52,6 @@ def test_each_data_set_comes_from_its_own_draw_of_any_prior(form, missing, write
     found = prior_predictive(network, junction_tree(network), prior, [10], np.array([missing]), 0)
     endless = found.counts[-1]
     assert network.layout.normalise(endless) == pytest.approx(np.exp(found.logs), abs=1e-3)
-    assert endless.sum(axis=1) == pytest.approx(ENDLESS * (1 - missing), rel=0.06)
+    assert endless.sum(axis=1) == pytest.approx(ENDLESS)
+    assert found.counts[0].sum(axis=1).mean() == pytest.approx(10 * (1 - missing), rel=0.06)
     assert not found.unidentified.any()

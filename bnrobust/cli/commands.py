@@ -10,8 +10,8 @@ import typer
 
 import bnrobust
 from bnrobust.cli.options import keywords
-from bnrobust.cli.streams import printing, say
-from bnrobust.support.errors import located
+from bnrobust.cli.streams import complain, printing, say
+from bnrobust.support.errors import InputError, located
 from bnrobust.support.phrases import printable
 from bnrobust.support.verbs import Verb
 
@@ -47,6 +47,9 @@ def analyse(
     result = getattr(bnrobust, verb.name)(network, **arguments)
     _deliver(result, files, as_json=json)
     if check and result.matters is not False:
+        if "genuine" in result.provenance.defaults:
+            cause = f"the prior may matter against {result.genuine.name}, the default of --genuine."
+            complain(InputError(f"--check fails: {cause}"))
         raise typer.Exit(1)
 
 

@@ -27,7 +27,7 @@ def sides(names: Names, text: str) -> list[Conditions]:
                 raise InputError(
                     "each side of vs needs a condition in full, as in Y=y | A=a vs A=b."
                 )
-            return [conditions(names, half) for half in halves]
+            return [_perhaps_bracketed(names, half.strip()) for half in halves]
         except InputError as error:
             errors.append(error)
     try:
@@ -38,6 +38,13 @@ def sides(names: Names, text: str) -> list[Conditions]:
         if errors:
             raise errors[0] from None
         raise
+
+
+def _perhaps_bracketed(names: Names, text: str) -> Conditions:
+    bracketed = text.startswith("(") and text.endswith(")")
+    return conditions(
+        names, text[1:-1] if bracketed and not names.knows(text.partition("=")[0]) else text
+    )
 
 
 def conditions(names: Names, text: str) -> Conditions:
@@ -52,6 +59,8 @@ def conditions(names: Names, text: str) -> Conditions:
         except InputError as error:
             errors.append(error)
             continue
+        if not done:
+            break
         before = names.assignments(text[: start.start()])
         after = conditions(names, text[end.end() :])
         states = before | done | after.states

@@ -14,6 +14,8 @@ from bnrobust.support.arrays import Floats, Ints
 from bnrobust.support.errors import InputError, suggestion
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
+_PROBABILITY_OF = re.compile(r"Pr?\((.*)\)", re.DOTALL)
+_ANOTHER_PROBABILITY = re.compile(r"\)\s*(-|−|vs\.?)\s*Pr?\(")
 _INDEX = re.compile(r"#([0-9]{1,5})")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 # The apostrophe that keeps a spreadsheet from reading text as a formula.
@@ -263,8 +265,10 @@ class Names:
     def query(self, text: str) -> tuple[int, int | None, str]:
         """The target, any state of it, and the evidence's text, in 'Y=y | A=a' or 'P(Y | A=a)'."""
         text = text.strip()
-        if text.startswith("P(") and text.endswith(")") and not self.knows(text):
-            text = text[2:-1]
+        if (wrapped := _PROBABILITY_OF.fullmatch(text)) and not self.knows(text):
+            text = wrapped[1]
+            if _ANOTHER_PROBABILITY.search(text):
+                raise InputError("write a contrast as Y=y | A=a vs A=b.")
         # A name may itself hold a bar, so the first cut that leaves a valid event is taken.
         cuts = [*(match.start() for match in re.finditer(r"\|", text)), len(text)]
         errors = []

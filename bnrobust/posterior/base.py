@@ -214,6 +214,12 @@ class Posterior(ABC):
     def all_rows(self) -> Ints:
         return np.arange(self.data.network.layout.rows)
 
+    @cached_property
+    def like_dirichlet(self) -> Floats:
+        """The parameters of the Dirichlet that is most like it, under the fitted labels."""
+        counts = self.moments.counts * ~self.data.network.given_cells
+        return self.prior.stand_in(counts) + counts
+
     def completed_counts(self) -> Floats:
         """The counts of all the records, with their gaps filled by one draw from the posterior.
 

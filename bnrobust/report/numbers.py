@@ -60,6 +60,15 @@ def percent(probability: float | None, error: float = 0.0) -> str:
     return f"{probability:.1%}" if probability >= 0.001 else f"{short(100 * probability, 1)}%"
 
 
+def told_apart(first: float, second: float, error: float = 0.0) -> tuple[str, str]:
+    """Give two percentages, with more digits if the usual ones would make them look the same."""
+    texts = percent(first, error), percent(second, error)
+    for digits in range(2, 7):
+        if texts[0] == texts[1]:
+            texts = f"{short(100 * first, digits)}%", f"{short(100 * second, digits)}%"
+    return texts
+
+
 def points(difference: float | None, up: bool = False) -> str:
     """Give a difference of probabilities in percentage points, with the unit."""
     if not is_known(difference):

@@ -14,7 +14,7 @@ from bnrobust.results.common import (
     Withholdable,
 )
 from bnrobust.results.queries import Blame, Contrast, Decision, Leaf, Query
-from bnrobust.results.worst_case import Conclusion, Outcome
+from bnrobust.results.worst_case import Conclusion, Outcome, Untested
 from bnrobust.support.phrases import conditional
 from bnrobust.support.settings import Frozen
 
@@ -271,6 +271,7 @@ class AuditResult(Result):
     """With no query and no records, up to three."""
     conclusions: tuple[Conclusion, ...] = ()
     """The most fragile first."""
+    untested: tuple[Untested, ...] = ()
 
     @property
     def asked(self) -> tuple[Query | Contrast, ...]:

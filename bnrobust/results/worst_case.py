@@ -75,8 +75,8 @@ class AtFactor(Frozen):
     high: float
 
 
-class Conclusion(Frozen):
-    """A statement about predictive values. Its factors are the K of `odds:K`."""
+class Statement(Frozen):
+    """A statement about predictive values."""
 
     kind: Literal["threshold", "contrast", "likeliest", "strategy"]
     statement: str
@@ -85,8 +85,26 @@ class Conclusion(Frozen):
     compared: tuple[float, float]
     """The two sides of a contrast, a value and its threshold, or the likeliest state's probability
     and the rival's."""
+    compared_error: float
+    """The standard error of their difference."""
     rival: str | None = None
     """The state that is first to overtake the likeliest, or else the next likeliest."""
+
+    @property
+    def margin(self) -> float:
+        """The first of the two figures compared, less the second."""
+        return self.compared[0] - self.compared[1]
+
+
+class Untested(Statement):
+    """A statement for which sampling could not tell how wrong the prior may be."""
+
+    reason: str
+
+
+class Conclusion(Statement):
+    """A statement with the factors at which it breaks. They are the K of `odds:K`."""
+
     breaks_at: float | None
     """The least factor found at which a member contradicts it; null if none up to 1,000 did."""
     breaks_at_error: float
@@ -102,13 +120,8 @@ class Conclusion(Frozen):
     tables: dict[str, float]
     """The few nodes whose rows together do most, with their shares."""
     alone: Alone | None
-    """The single row that breaks it soonest; null if none does by a factor of 1,000."""
+    """The single row that breaks it soonest; null if none was found to by a factor of 1,000."""
     before_records: float | None
     """With records: where the prior alone breaks. It is 1 if the prior did not support the
     statement, and 1,000 if no factor was enough. Null without records, or if it is not known."""
     curve: tuple[AtFactor, ...]
-
-    @property
-    def margin(self) -> float:
-        """The first of the two figures compared, less the second."""
-        return self.compared[0] - self.compared[1]

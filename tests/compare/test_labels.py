@@ -153,4 +153,5 @@ def test_a_change_that_only_favours_the_other_labels_is_no_breakdown():
     query = {"query": "D=yes | T1=pos, T2=neg, pop=p2", "threshold": 0.5}
     result = audit(functioning="uniform", genuine=PRIOR, queries=[query])
     assert result.queries[0].breakdown.change is None
+    assert result.conclusions[0].breaks_at is None
     assert "to its threshold is not known" in " ".join(str(result).split())

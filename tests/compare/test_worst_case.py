@@ -90,6 +90,7 @@ NAMES = Names([Node("A", ("a", "x vs y")), Node("Dose", ("(0,5]", "f(1)")), Node
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
+        ("(A=a, B=b) vs (B=c)", [({0: 0, 2: 0}, set()), ({2: 1}, set())]),
         ("A=x vs y", [({0: 1}, set())]),
         ("A=x vs y VS. A=a", [({0: 1}, set()), ({0: 0}, set())]),
         ("do(Dose=f(1)), B=c", [({1: 1, 2: 1}, {1})]),
@@ -110,6 +111,8 @@ def test_conditions_are_read(text, expected):
         ("Crop=good | Spray=yes vs Spray=no vs Pest=no", "two sides"),
         ("Crop=good | Spray=yes vs Spray=maybe", "'maybe' is not a state"),
         ("Crop=good | do(Spray=yes", "do.A=a."),
+        ("P(Crop=good | Spray=yes) - P(Crop=good | Spray=no)", "write a contrast as"),
+        ("Crop=good | do()", "do.A=a."),
         ("Crop=good | do(Spray)", "needs a state"),
         ("Crop=good | do(Spray=yes), Spray=no", "given twice"),
         ("Crop=good | do(Crop=good)", "both the target"),
@@ -153,7 +156,7 @@ def test_records_free_a_conclusion_from_the_prior(write):
 def test_a_tie_is_no_conclusion(write):
     result = bnrobust.audit(write("x.bif", single(["a", "b"])), queries=["X"])
     assert not result.conclusions
-    assert "X is a tie" in flat(result)
+    assert "X is a tie: no conclusion" in flat(result)
 
 
 def test_with_no_records_the_conclusions_lead(tmp_path):
@@ -170,6 +173,7 @@ def test_with_no_records_the_conclusions_lead(tmp_path):
         assert "by 13.5 points (84.0% against 70.5%). That holds unless odds are off" in text
         assert "a factor of 1.51 turn 50% into 60.2%" in text
         assert "Does the prior change" not in text
+        assert "names no state of Spray takes the states to be equally likely" in text
     assert page.count("the factor by which odds may be off") == len(factors)
     assert "Does the prior change the answers? Yes" in flat(
         bnrobust.audit(SPRAY, genuine="uniform")
@@ -297,5 +301,71 @@ def test_a_member_that_cannot_be_sampled_gives_no_figure(write, monkeypatch):
     )
     assert result.queries[0].worst_case.attained is None
     assert not result.conclusions
-    assert "It is not known when this breaks" in flat(result)
+    assert result.untested[0].statement == "P(A=a0) is above 0.1"
+    assert "When that breaks is not known" in flat(result)
     assert "not confirmed" in flat(result)
+
+
+RARE = """
+variable Power { type discrete [2] { out, on }; }
+variable Pump { type discrete [2] { fails, runs }; }
+probability (Power) { table 0.1, 0.9; }
+probability (Pump | Power) { (out) 0.00001, 0.99999; (on) 0.000001, 0.999999; }
+"""
+
+
+@pytest.mark.slow
+def test_with_gaps_a_rare_cell_keeps_its_mean(write):
+    """Its pseudo-count is 0.00001, so its mean lies in one draw of 100,000."""
+    path = write("n.bif", RARE)
+    data = pd.DataFrame({"Power": ["on", "on", "out", None], "Pump": "runs"})
+    losses = {"mend": {"fails": 0, "runs": 1}, "wait": {"fails": 1e6, "runs": 0}}
+    decision = {"target": "Pump", "losses": losses}
+    result = bnrobust.audit(
+        path, data, queries=["Pump=fails"], threshold=1e-6, decisions=[decision]
+    )
+    exact = Enumerated(read_network(path), data)
+
+    def predictive(prior):
+        parameters, weights, _ = exact.mixture(prior)
+        means = parameters[:, ::2] / (parameters[:, ::2] + parameters[:, 1::2])
+        return weights @ (means[:, 0] * means[:, 1] + (1 - means[:, 0]) * means[:, 2])
+
+    prior = next(priors_of(result))
+    (query,) = result.queries
+    assert query.functioning.predictive == pytest.approx(predictive(prior), rel=0.02)
+    assert query.functioning.mean == query.functioning.predictive
+    assert result.decisions[0].functioning.action == "mend"
+    values = [
+        predictive(10 * own)
+        for own in corners.corners(read_network(path), prior, 0 * prior, "odds:2", range(3))
+    ]
+    assert query.worst_case.attained == pytest.approx((min(values), max(values)), rel=0.03)
+    assert result.conclusions[0].statement == "P(Pump=fails) is above 1e-06"
+    assert 1.3 < result.conclusions[0].breaks_at < 2
+    assert bnrobust.audit(path, order=["Power=on > Power=out"]).conclusions
+
+
+@pytest.mark.slow
+def test_noise_is_no_conclusion():
+    query = "Trap=full | Pest=yes, Crop=good vs Pest=yes, Crop=poor"
+    result = bnrobust.audit(SPRAY, functioning="logistic:0.5", queries=[query])
+    assert not (result.conclusions or result.untested)
+
+
+@pytest.mark.slow
+def test_strongyloides_breaks_where_a_gibbs_sampler_finds_it_to():
+    """Under the members found, that gives 0.463 at a factor of 5.5, and −0.008 at 2.7."""
+    queries = [{"query": "infected=yes", "threshold": 0.5}, "infected=yes | stool=pos vs stool=neg"]
+    result = bnrobust.audit(MODELS / "strongyloides" / "study.toml", queries=queries)
+    by_kind = {found.kind: found for found in result.conclusions}
+    assert by_kind["threshold"].alone.breaks_at < 5.6
+    assert by_kind["contrast"].breaks_at < 2.8
+
+
+def test_near_ties_and_slight_causes_do_not_lead(write):
+    text = AB.replace("0.2, 0.8", "0.499, 0.501").replace("0.7, 0.3", "0.502, 0.498")
+    result = bnrobust.audit(write("n.bif", text))
+    assert not (result.conclusions or result.contrasts)
+    assert "B is nearly a tie" in flat(result)
+    assert "Does the prior change" not in flat(result)

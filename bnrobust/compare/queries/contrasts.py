@@ -13,13 +13,19 @@ from bnrobust.compare.queries.answers import MORE_EFFORT, as_answer
 from bnrobust.compare.queries.distributions import (
     Distribution,
     Distributions,
+    Figure,
     Tests,
     average,
-    predictive_figure,
     summarised,
 )
 from bnrobust.compare.queries.labels import FittedLabels, labels_for_all
-from bnrobust.compare.queries.pushing import Pushed, can_answer, push_together
+from bnrobust.compare.queries.pushing import (
+    Pushed,
+    can_answer,
+    is_conjugate,
+    predictives,
+    push_together,
+)
 from bnrobust.compare.verdicts import any_of
 from bnrobust.inference.questions import Asked
 from bnrobust.ldr.layout import Groups, one_group
@@ -37,7 +43,10 @@ def answer_contrasts(
     asked: Asked, comparison: Comparison, worst_cases: Sequence[WorstCase | None], by_user: bool
 ) -> list[Contrast]:
     """The result for each state. More draws are made if the user's is left undecided."""
-    found = _answered(asked, comparison, worst_cases, by_user, 1.0 if by_user else _STAND_IN_EFFORT)
+    exact = all(is_conjugate(side, comparison.first) for side in asked.sides)
+    found = _answered(
+        asked, comparison, worst_cases, by_user, 1.0 if by_user or not exact else _STAND_IN_EFFORT
+    )
     if by_user and any(own.matters is None and own.genuine for own in found):
         return _answered(asked, comparison, worst_cases, by_user, MORE_EFFORT)
     return found
@@ -57,7 +66,7 @@ def _answered(
         pushed = push_together(asked.sides, comparison, settings.seed, effort, labels=labels)
     results = []
     for state, worst in zip(asked.states, worst_cases):
-        found = _under_each_prior(asked, state, pushed, comparison) if pushed else []
+        found = _under_each_prior(asked, state, pushed, comparison, labels) if pushed else []
         tests = _OPEN
         if len(found) == 2:
             tests = Distributions([own for own, _ in found], None, False).tests(settings.max_shift)
@@ -90,16 +99,21 @@ def _differences(pushed: list[Pushed], state: int) -> Floats:
 
 
 def _under_each_prior(
-    asked: Asked, state: int, pushed: list[Pushed], comparison: Comparison
+    asked: Asked,
+    state: int,
+    pushed: list[Pushed],
+    comparison: Comparison,
+    labels: FittedLabels | None,
 ) -> list[tuple[Distribution, Difference]]:
     values = _differences(pushed, state)
-    linear = pushed[0].independent and all(question.linear for question in asked.sides)
+    linear = all(
+        question.linear and (pushed[0].independent or question.whole is question.local)
+        for question in asked.sides
+    )
     found = []
     for side, weights in zip(comparison.sides, (pushed[0].weights.f, pushed[0].weights.g)):
-        first, second = (
-            predictive_figure(question, state, own, weights, side.moments.fitted)
-            for question, own in zip(asked.sides, pushed)
-        )
+        both = (predictives(q, side, own, weights, labels) for q, own in zip(asked.sides, pushed))
+        first, second = (Figure(float(own[state]), replicates[state]) for own, replicates in both)
         distribution = summarised(values, weights, first - second, linear)
         positive = average(1.0 * (values > 0), weights)
         difference = Difference(

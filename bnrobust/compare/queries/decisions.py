@@ -4,7 +4,7 @@ import numpy as np
 
 from bnrobust.compare.base import Comparison
 from bnrobust.compare.queries.labels import FittedLabels, fitted_labels
-from bnrobust.compare.queries.pushing import can_answer, is_conjugate, push
+from bnrobust.compare.queries.pushing import can_answer, is_conjugate, predictives, push
 from bnrobust.compare.verdicts import STANDARD_ERRORS
 from bnrobust.inference.questions import Choice, Question
 from bnrobust.ldr.estimates import standard_error
@@ -26,18 +26,18 @@ def _predictives(
         return [(value, np.tile(value[:, None], 2)) for value in values]
     pushed = push(question, comparison, comparison.settings.seed, effort, labels=labels)
     weights = pushed.weights.f, pushed.weights.g
-    return [pushed.predictive(own) for own in weights[: len(sides)]]
+    return [predictives(question, side, pushed, own, labels) for side, own in zip(sides, weights)]
 
 
 def decide(choice: Choice, comparison: Comparison) -> Decision:
     """The best action under each posterior. Whether it changes is open if noise could tip it."""
     question = choice.question
     labels = fitted_labels(question, comparison.sides)
-    predictives = _predictives(question, comparison, labels, _EFFORT)
-    averaged = _predictives(question, comparison, None, 1.0) if labels else predictives
+    quoted = _predictives(question, comparison, labels, _EFFORT)
+    averaged = _predictives(question, comparison, None, 1.0) if labels else quoted
     outlooks = []
     clear = True
-    for (value, replicates), (own, _) in zip(predictives, averaged):
+    for (value, replicates), (own, _) in zip(quoted, averaged):
         expected = choice.losses @ value
         by_batch = choice.losses @ replicates
         best = int(expected.argmin())
@@ -56,7 +56,7 @@ def decide(choice: Choice, comparison: Comparison) -> Decision:
     if len(outlooks) == 2:
         losses = outlooks[1].aligned_losses or outlooks[1].expected_losses
         regret = losses[choice.actions.index(outlooks[0].action)] - min(losses)
-        bound = float(np.ptp(choice.losses) * np.abs(predictives[0][0] - predictives[1][0]).sum())
+        bound = float(np.ptp(choice.losses) * np.abs(quoted[0][0] - quoted[1][0]).sum())
         changes = regret > 1e-12 * np.ptp(choice.losses) if clear else None
     network = question.network
     return Decision(

@@ -8,7 +8,7 @@ from scipy import special
 
 from bnrobust.compare.base import Comparison
 from bnrobust.compare.queries.labels import FittedLabels
-from bnrobust.compare.queries.pushing import Pushed, is_conjugate, push
+from bnrobust.compare.queries.pushing import is_conjugate, predictives, push
 from bnrobust.compare.verdicts import INTERVAL_SHARE, ODDS_FACTOR, all_of, any_of, exceeds
 from bnrobust.inference.questions import Question
 from bnrobust.ldr.estimates import BATCHES, Estimate, standard_error
@@ -113,10 +113,15 @@ def distributions(
             yield _betas(question, state, sides)
         return
     pushed = push(question, comparison, comparison.settings.seed, effort, labels=labels)
+    weighed = list(zip(sides, (pushed.weights.f, pushed.weights.g)))
+    by_side = [predictives(question, side, pushed, weights, labels) for side, weights in weighed]
+    # With no evidence, or none that reweights independent rows, the mean is the predictive value.
+    linear = question.linear and (pushed.independent or question.whole is question.local)
     for state in states:
+        values = special.expit(pushed.log_odds(state))
         found = [
-            _sampled(question, state, pushed, weights, side.moments.fitted)
-            for side, weights in zip(sides, (pushed.weights.f, pushed.weights.g))
+            summarised(values, weights, Figure(float(own[state]), replicates[state]), linear)
+            for (_, weights), (own, replicates) in zip(weighed, by_side)
         ]
         distance = pushed.weights.line_distance(pushed.log_odds(state)) if sides[1:] else None
         yield Distributions(found, distance, exact=False)
@@ -134,30 +139,13 @@ def average(values: Floats, weights: Floats) -> Figure:
     return Figure(mean, mean + (weights * (values - mean)).sum(axis=1))
 
 
-def predictive_figure(
-    question: Question, state: int, pushed: Pushed, weights: Floats, fitted: Floats
-) -> Figure:
-    if pushed.independent:
-        return Figure.exact(question.local.conditional(fitted)[state])
-    value, replicates = pushed.predictive(weights)
-    return Figure(float(value[state]), replicates[state])
-
-
 def summarised(values: Floats, weights: Floats, predictive: Figure, linear: bool) -> Distribution:
-    """The distribution of draws. If it is `linear` in independent rows, its mean is exact."""
+    """The distribution of draws. If it is `linear`, its mean is its predictive value."""
     quantiles = quantiles_of(values, weights)
     by_batch = np.array([quantiles_of(*batch) for batch in zip(values, weights)])
     low, high = (Figure(float(quantiles[end]), by_batch[:, end]) for end in ENDS)
     mean = predictive if linear else average(values, weights)
     return Distribution(mean, predictive, quantiles, (low, high))
-
-
-def _sampled(
-    question: Question, state: int, pushed: Pushed, weights: Floats, fitted: Floats
-) -> Distribution:
-    values = special.expit(pushed.log_odds(state))
-    predictive = predictive_figure(question, state, pushed, weights, fitted)
-    return summarised(values, weights, predictive, pushed.independent and question.linear)
 
 
 def is_one_cell(question: Question, comparison: Comparison) -> bool:

@@ -9,6 +9,7 @@ from scipy import special
 
 from bnrobust.compare.base import Comparison
 from bnrobust.compare.queries.labels import FittedLabels
+from bnrobust.compare.queries.rare_cells import held_at_means, rest_on_rare_cells
 from bnrobust.inference.contraction import Contraction
 from bnrobust.inference.questions import Question
 from bnrobust.ldr.estimates import BATCHES, Weights
@@ -106,7 +107,27 @@ def predictive(
     if is_conjugate(question, posterior):
         return question.local.conditional(posterior.moments.fitted)
     pushed = push(question, posterior, seed, labels=labels)
-    return pushed.predictive(pushed.weights.f)[0]
+    return predictives(question, posterior, pushed, pushed.weights.f, labels)[0]
+
+
+def predictives(
+    question: Question,
+    side: Posterior,
+    pushed: Pushed,
+    weights: Floats,
+    labels: FittedLabels | None,
+) -> tuple[Floats, Floats]:
+    """One side's predictive values, and their replicates as states × batches.
+
+    They come from the draws that were pushed, if those can tell them.
+    """
+    if not pushed.independent and not rest_on_rare_cells([question], side.like_dirichlet):
+        return pushed.predictive(weights)
+    if is_conjugate(question, side):
+        exact = question.local.conditional(side.moments.fitted)
+        return exact, np.tile(exact[:, None], BATCHES)
+    (own,) = push_together([question], side, 0, labels=labels, held=side.like_dirichlet)
+    return own.predictive(own.weights.f)
 
 
 def push(
@@ -131,8 +152,12 @@ def push_together(
     effort: float = 1.0,
     whole: bool = False,
     labels: FittedLabels | None = None,
+    held: Floats | None = None,
 ) -> list[Pushed]:
-    """The same for several questions about one target, which all see the same draws."""
+    """The same for several questions about one target, which all see the same draws.
+
+    With the parameters `held`, their rare cells stay at their means.
+    """
     independent = not whole and all(is_conjugate(question, source) for question in questions)
     contractions = [one.local if independent else one.whole for one in questions]
     needed = [one.rows if independent else one.whole_rows for one in questions]
@@ -143,6 +168,8 @@ def push_together(
     draws = source.draws(rows, max(count, _FEWEST_DRAWS), seed)
     if labels:
         draws = labels.applied_to(draws)
+    if held is not None:
+        draws = held_at_means(draws, questions[0].network.layout, held)
     mapped = _map_few if BATCHES * draws.count * cost <= _SMALL_EFFORT else map_draws
     joints, weights = mapped(draws, partial(log_joints, contractions, draws.cells))
     return [Pushed(joint, weights, independent) for joint in joints]

@@ -10,8 +10,9 @@ from functools import partial
 import numpy as np
 
 from bnrobust.compare.queries.distributions import Figure
+from bnrobust.compare.worst_case.crossing import crossing
 from bnrobust.compare.worst_case.members import Member
-from bnrobust.compare.worst_case.sampled import Sampled, crossing
+from bnrobust.compare.worst_case.sampled import Sampled
 from bnrobust.compare.worst_case.search import Search, Unconfirmed
 from bnrobust.inference.extremes.quantity import Quantity
 from bnrobust.inference.extremes.rows import RowSets
@@ -61,18 +62,17 @@ def breakdown(search: Search, state: int, threshold: float) -> Breakdown:
         assert sampled is not None
         own = np.zeros(len(counts))
         own[quantity.cells] = changed(scale) - before
+        member = Member(prior, own)
         if isinstance(prior, DirichletPrior):
-            return sampled.members.under(Member(replace(prior, counts=prior.counts + own))).value(
-                aim
-            )
-        return sampled.members.under(Member(prior, own)).value(aim)
+            member = Member(replace(prior, counts=prior.counts + own))
+        return sampled.members.under(member, same_labels=True).value(aim)
 
     after = changed(1.0)
     reached = now
     if not sampled:
         theta = quantity.layout.normalise(after + search.counts)
         reached = quantity.answers(theta[:, None])[0, state, 0]
-    elif change.any():
+    elif change.any() and now != threshold:
         try:
             crossed = crossing(value_at, sign * now, sign * threshold, 1.0, _MOST_SCALE)
         except Unconfirmed as cause:

@@ -7,12 +7,12 @@ import numpy as np
 
 from bnrobust.compare.worst_case.extremes import by_share, named
 from bnrobust.compare.worst_case.fitted import Fitted
-from bnrobust.compare.worst_case.search import Search
+from bnrobust.compare.worst_case.search import Search, Unconfirmed
 from bnrobust.inference.extremes.quantity import signed_sum
 from bnrobust.inference.extremes.witnesses import Witness
 from bnrobust.inference.questions import Asked
 from bnrobust.priors.dirichlet import DirichletPrior
-from bnrobust.results.worst_case import Alone, AtFactor, BreakingRow, Conclusion
+from bnrobust.results.worst_case import Alone, AtFactor, BreakingRow, Conclusion, Untested
 from bnrobust.support.arrays import Floats
 from bnrobust.support.phrases import conditional, conditions
 
@@ -84,27 +84,20 @@ def _likeliest(asked: Asked, values: Floats) -> Claim:
     return Claim("likeliest", statement, about, aims, 0.0, pair, -_order(*pair))
 
 
-def conclude(claim: Claim, search: Search, sides: Floats) -> Conclusion:
-    """When a claim breaks. `Unconfirmed` is raised if sampling cannot tell."""
-    found = search.breaking(claim.aims, claim.level)
+def conclude(claim: Claim, search: Search, sides: Floats) -> Conclusion | Untested:
+    """When a claim breaks, or why sampling cannot tell."""
+    try:
+        found = search.breaking(claim.aims, claim.level)
+    except Unconfirmed as cause:
+        return Untested(**_stated(claim, search, sides, claim.aims[:, :1]), reason=str(cause))
     witness = found.witness
-    compared = claim.compared
-    rival = None
-    if claim.kind == "likeliest":
-        state = int((witness.aim if witness else claim.aims)[:, 0].argmax())
-        rival = search.quantity.network.nodes[search.quantity.sides[0].target].states[state]
-        compared = compared[0], sides[0, state]
     changes = _Changes.of(search, witness) if witness else _Changes([], 0, {})
     shares = np.cumsum([row["share"] for row in changes.rows])
     alone = None
     if found.alone:
         alone = Alone(**_Changes.of(search, found.alone).rows[0], breaks_at=found.alone.size)
     return Conclusion(
-        kind=claim.kind,
-        statement=claim.statement,
-        about=claim.about,
-        compared=compared,
-        rival=rival,
+        **_stated(claim, search, sides, witness.aim if witness else claim.aims[:, :1]),
         breaks_at=witness.size if witness else None,
         breaks_at_error=found.error,
         basis=search.basis,
@@ -117,6 +110,16 @@ def conclude(claim: Claim, search: Search, sides: Floats) -> Conclusion:
         before_records=_before_records(claim, search),
         curve=[_as_margin(claim, point) for point in found.curve],
     )
+
+
+def _stated(claim: Claim, search: Search, sides: Floats, aim: Floats) -> dict[str, Any]:
+    """The fields of a `Statement`. The aim tells a likeliest state's rival."""
+    fields = {key: getattr(claim, key) for key in ("kind", "statement", "about", "compared")}
+    if claim.kind == "likeliest":
+        state = int(aim.argmax())
+        target = search.quantity.network.nodes[search.quantity.sides[0].target]
+        fields |= {"rival": target.states[state], "compared": (claim.compared[0], sides[0, state])}
+    return fields | {"compared_error": search.error_now(aim)}
 
 
 def _as_margin(claim: Claim, point: AtFactor) -> AtFactor:

@@ -124,4 +124,7 @@ class Fitted(Search):
         if not np.array_equal(self.alpha > 0, self.alpha + self.counts > 0):
             return None
         found = self.witness(aims[:, :_RIVALS], level, rows_at, FACTORS[[0, 3, 6, -1]])
+        if found is None or found.size > 1:
+            # Only for the better witnesses that a certificate turns up.
+            found = certified_size(self.quantity, aims, level, rows_at, found, 0)[1]
         return found.size if found else limits.ODDS_FACTOR

@@ -10,6 +10,7 @@ import numpy as np
 from bnrobust.compare.queries.distributions import Figure
 from bnrobust.compare.queries.labels import FittedLabels, labels_for_all
 from bnrobust.compare.queries.pushing import Pushed, can_answer, log_joints
+from bnrobust.compare.queries.rare_cells import held_at_means, rest_on_rare_cells
 from bnrobust.compare.worst_case.search import Unconfirmed
 from bnrobust.inference.extremes.quantity import Quantity, signed_sum
 from bnrobust.ldr.estimates import BATCHES, unless_noise
@@ -136,17 +137,27 @@ class Members:
         rng = np.random.default_rng(self.allowance.settings.seed)
         logs = in_batches(prior.log_draws(BATCHES * count, rng, self.rows))
         cells = self.quantity.network.layout.cells_of(self.rows)
-        return self._drawn(Draws.stored(cells, logs, None, count), None)
+        return self._drawn(
+            Draws.stored(cells, logs, None, count), None, prior.stand_in(self.first.data.counts)
+        )
 
     def _of_posterior(self, source: Posterior, labels: FittedLabels | None) -> Drawn:
         # Only a Dirichlet's density can be taken on some of the rows.
         rows = self.rows if isinstance(self.first.prior, DirichletPrior) else source.all_rows
         rows = np.union1d(rows, labels.rows) if labels else rows
         count = self._count(rows, _DRAWN_VALUES)
-        return self._drawn(source.draws(rows, count, self.allowance.settings.seed), labels)
+        return self._drawn(
+            source.draws(rows, count, self.allowance.settings.seed), labels, source.like_dirichlet
+        )
 
-    def _drawn(self, draws: Draws, labels: FittedLabels | None) -> Drawn:
+    @cached_property
+    def _rare(self) -> bool:
+        return rest_on_rare_cells(self.quantity.sides, self.first.like_dirichlet)
+
+    def _drawn(self, draws: Draws, labels: FittedLabels | None, parameters: Floats) -> Drawn:
         draws = labels.applied_to(draws) if labels else draws
+        if self._rare:
+            draws = held_at_means(draws, self.quantity.network.layout, parameters)
         logs = draws.logs()
         weights = draws.weigh(np.zeros(logs.shape[:2]))
         contractions = [side.whole for side in self.quantity.sides]
@@ -158,7 +169,8 @@ class Members:
         """Draws for a member, if they can be had without chains."""
         if self._before_data and member.added is None:
             return self._of_prior(member.prior)
-        return self._reweighted(member)
+        # No weights could move a cell that is held at its mean.
+        return None if self._rare else self._reweighted(member)
 
     def _reweighted(self, member: Member) -> Drawn | None:
         """The functioning draws, weighted for a member, unless too few of them would count."""
@@ -177,19 +189,21 @@ class Members:
         least = max(_FEWEST_EFFECTIVE, _LEAST_EFFECTIVE_SHARE * _effective(before))
         return self.functioning._replace(weights=weights) if _effective(weights) >= least else None
 
-    def under(self, member: Member) -> Drawn:
-        """Draws for a member. `Unconfirmed` is raised if there are none to trust."""
+    def under(self, member: Member, same_labels: bool = False) -> Drawn:
+        """Draws for a member. `Unconfirmed` is raised if there are none to trust.
+
+        Sampled again, a member may come to favour other labels, unless it must keep the same.
+        """
         if found := self.cheaply(member):
             return found
-        if self.labels:
-            # Sampled again, the member might only favour the other labelling.
+        if self.labels and same_labels:
             raise Unconfirmed("Draws under aligned labels cannot be reweighted that far.")
         moved = self.allowance.posterior(member, self.first)
         moved = moved.labelled_like(self.first.moments.fitted)
         sides = self.quantity.sides
         if not all(can_answer(side, moved) for side in sides):
             raise Unconfirmed("Sampling under another prior did not converge. Raise --time-budget.")
-        return self._of_posterior(moved, labels_for_all(sides, [moved]))
+        return self._of_posterior(moved, self.labels or labels_for_all(sides, [moved]))
 
 
 def _effective(weights: Floats) -> float:

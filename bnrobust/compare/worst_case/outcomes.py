@@ -32,19 +32,22 @@ class _Cause(NamedTuple):
     by_logic: bool
     """Whether one of the two makes the outcome certain, so that no prior could reverse it."""
     size: float
+    lower: float
+    """The lesser of the two probabilities."""
     node: int
     first: int
     second: int
     state: int
 
 
-def stand_ins(network: Network, theta: Floats) -> Iterator[tuple[Asked, list[Asked]]]:
+def stand_ins(network: Network, theta: Floats, least: float) -> Iterator[tuple[Asked, list[Asked]]]:
     """Each outcome as a bare node, with the contrast over its chief cause.
 
-    The first outcome also gets its next causes, until three different ones have been taken.
+    The first outcome also gets its next causes, until three different ones have been taken. A
+    cause must move its outcome by `least`, or a rare one by half as much again.
     """
-    outcomes = _outcomes(network)
-    ranked = [sorted(_causes(question, theta), key=_rank) for question in outcomes]
+    outcomes = _outcomes(network, theta)
+    ranked = [sorted(_causes(question, theta, least), key=_rank) for question in outcomes]
     chief = {causes[0].node for causes in ranked if causes}
     for place, (question, causes) in enumerate(zip(outcomes, ranked)):
         others = [
@@ -74,13 +77,16 @@ def _evidence(network: Network, states: dict[int, int]) -> Ints:
     return np.array([states.get(node, MISSING) for node in range(len(network.nodes))])
 
 
-def _outcomes(network: Network) -> list[Question]:
+def _outcomes(network: Network, theta: Floats) -> list[Question]:
     """The leaves with most ancestors, or if all are too dear to answer, the nodes above them."""
     ancestors: dict[int, set[int]] = {}
     for node in network.order:
         parents = network.families[node][:-1]
         ancestors[node] = set(parents).union(*(ancestors[parent] for parent in parents))
-    nodes = [node for node in network.order if network.nodes[node].kind != "given"]
+    # Where only decisions and logic lead to a node, no prior bears on it.
+    judged = (network.layout.sum(theta > 0) > 1) & ~network.rows_of_kind("given")
+    doubtful = network.with_descendants(network.node_rows.any(judged))
+    nodes = [node for node in network.order if doubtful[node]]
     nodes = [node for node in nodes if ancestors[node]] or nodes
     nodes.sort(key=lambda node: -len(ancestors[node]))
     leaves = [node for node in nodes if not network.children[node]]
@@ -107,7 +113,7 @@ def _affordable(network: Network, nodes: list[int], most: int) -> list[Question]
     return found
 
 
-def _causes(question: Question, theta: Floats) -> list[_Cause]:
+def _causes(question: Question, theta: Floats, least: float) -> list[_Cause]:
     """For each root that moves the outcome, the two of its states that do so most."""
     network = question.network
     quantity = Quantity([question])
@@ -120,7 +126,7 @@ def _causes(question: Question, theta: Floats) -> list[_Cause]:
         if not network.nodes[node].parents and node != question.target:
             span = quantity.tables.span(place)
             causes.append(_cause(question, node, slopes[span], tables[span, 0] > 0))
-    return [cause for cause in causes if cause.size > _ROUNDING]
+    return [cause for cause in causes if cause.size > max(min(least, cause.lower / 2), _ROUNDING)]
 
 
 def _cause(question: Question, node: int, answers: Floats, possible: Bools) -> _Cause:
@@ -137,7 +143,16 @@ def _cause(question: Question, node: int, answers: Floats, possible: Bools) -> _
     own = answers[states, state]
     pair = states[[own.argmax(), own.argmin()]].tolist()
     first, second = sorted(pair, key=lambda state: _is_absence(root.states[state]))
-    return _Cause(root.kind == "given", by_logic, float(sizes[state]), node, first, second, state)
+    return _Cause(
+        root.kind == "given",
+        by_logic,
+        float(sizes[state]),
+        float(own.min()),
+        node,
+        first,
+        second,
+        state,
+    )
 
 
 def _is_absence(state: str) -> bool:

@@ -4,7 +4,7 @@ The derivative of the predictive value by a pseudo-count is its posterior covari
 that cell. Members are taken where that points, and what they answer is then found by sampling.
 """
 
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -12,10 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bnrobust.compare.queries.distributions import Figure
+from bnrobust.compare.worst_case.crossing import crossing
 from bnrobust.compare.worst_case.members import Drawn, Member, Members
 from bnrobust.compare.worst_case.search import FACTORS, Breaking, Extent, Search, Unconfirmed
+from bnrobust.inference.extremes.climbing import climb
 from bnrobust.inference.extremes.quantity import signed_sum
-from bnrobust.inference.extremes.rows import RowSets
+from bnrobust.inference.extremes.rows import VANISHING, RowSets
 from bnrobust.inference.extremes.witnesses import RowsAt, Witness
 from bnrobust.priors.base import PriorClass
 from bnrobust.priors.dirichlet import DirichletPrior
@@ -29,7 +31,7 @@ _UNCERTIFIED = (
     "Only a Dirichlet prior with complete records can be certified, so a prior that goes further "
     "may exist."
 )
-_TRIALS = 7
+_ROWS_TRIED_ALONE = 4
 _RIVALS = 2
 _CLIMBS = 2
 # Another member is sampled only if it promises this share of the rise so far.
@@ -48,6 +50,16 @@ class _Reached(NamedTuple):
     drawn: Drawn
 
 
+class _Found(NamedTuple):
+    witness: Witness
+    error: float
+    """Of its size."""
+
+
+def _least(*found: _Found | None) -> _Found | None:
+    return min(filter(None, found), key=lambda one: one.witness.size, default=None)
+
+
 @dataclass(frozen=True, eq=False)
 class Sampled(Search):
     members: Members
@@ -62,6 +74,9 @@ class Sampled(Search):
 
     def sides_now(self) -> Floats:
         return self.members.functioning.sides()
+
+    def error_now(self, aim: Floats) -> float:
+        return self.members.functioning.value(aim).error
 
     def _derivatives(self, aim: Floats) -> Floats:
         """By each pseudo-count. In a row where draws show nothing, the fitted network's stand."""
@@ -134,55 +149,75 @@ class Sampled(Search):
         return self.layout.sum(self._derivatives(aim) * change)
 
     def breaking(self, aims: Floats, level: float) -> Breaking:
+        if level <= self._now(aims[:, :1]):
+            raise Unconfirmed("It is too near the opposite for draws to tell.")
         try:
             tried = [self._least_witness(aim, level) for aim in aims.T[:_RIVALS, :, None]]
         except Unconfirmed as cause:
-            short = [point.factor for point in self._curve(aims[:, :1]) if point.high < level]
-            if short[1:] and aims.shape[1] == 1:
+            curves = zip(*(self._curve(aim) for aim in aims.T[:_RIVALS, :, None]))
+            short = [own[0].factor for own in curves if all(one.high < level for one in own)]
+            if short[1:]:
                 safe = f"Priors tried up to a factor of {short[-1]:g} did not break it."
                 raise Unconfirmed(f"{safe} {cause}") from None
             raise
-        found = [one for one in tried if one]
-        if not found:
-            return Breaking(None, 0.0, None, None, _UNCERTIFIED, self._curve(aims[:, :1]))
-        witness, error = min(found, key=lambda one: one[0].size)
-        alone = self._alone(witness.aim, level)
-        if alone and alone.size < witness.size:
-            witness = alone
-        return Breaking(witness, error, alone, None, _UNCERTIFIED, self._curve(witness.aim))
+        found = _least(*tried)
+        aim = found.witness.aim if found else aims[:, :1]
+        alone = self._alone(aim, level) if found else None
+        found = _least(found, alone)
+        witness, error = found or (None, 0.0)
+        alone_witness = alone.witness if alone else None
+        return Breaking(witness, error, alone_witness, None, _UNCERTIFIED, self._curve(aim))
 
     def _now(self, aim: Floats) -> float:
         return float(signed_sum(self.sides_now()) @ aim[:, 0])
 
-    def _alone(self, aim: Floats, level: float) -> Witness | None:
-        slopes = self._derivatives(aim) * self.layout.total(self.alpha)
-        factors, could = self.factors_alone(slopes, level - self._now(aim))
-        row = int(np.lexsort((-could, factors))[0])
-        found = self._witness(aim, level, partial(self.only, row), self._derivatives(aim))
-        if found is None:
-            return None
-        return found[0]._replace(sides=found[0].sides * (self.layout.row_of == row)[:, None])
-
-    def _least_witness(self, aim: Floats, level: float) -> tuple[Witness, float] | None:
-        """A witness where the derivatives point, and then one where they point from there."""
+    def _alone(self, aim: Floats, level: float) -> _Found | None:
+        """The best of the rows that, to first order, break it soonest or could move it most."""
         derivatives = self._derivatives(aim)
-        found = self._witness(aim, level, self.odds, derivatives)
-        rows = self.odds(np.array([found[0].size if found else limits.ODDS_FACTOR]))
-        try:
-            steered = self._climbed(aim, rows, derivatives).derivatives
-            again = (
-                None if steered is derivatives else self._witness(aim, level, self.odds, steered)
-            )
-        except Unconfirmed:
-            if found is None:
-                raise
-            return found
-        return min(filter(None, (found, again)), key=lambda one: one[0].size, default=None)
+        slopes = derivatives * self.layout.total(self.alpha)
+        factors, could = self.factors_alone(slopes, level - self._now(aim))
+        best = None
+        for row in np.lexsort((-could, factors))[:_ROWS_TRIED_ALONE].tolist():
+            own = derivatives * (self.layout.row_of == row)
+            with suppress(Unconfirmed):
+                best = _least(best, self._witness(aim, level, partial(self.only, row), own, best))
+        return best
+
+    def _least_witness(self, aim: Floats, level: float) -> _Found | None:
+        """A witness where the derivatives point, or a lesser one in another direction.
+
+        Those are where they point from there, and where the prior alone is weakest.
+        """
+        derivatives = self._derivatives(aim)
+        found = self._witness(aim, level, self.odds, derivatives, None)
+        rows = self.odds(np.array([found.witness.size if found else limits.ODDS_FACTOR]))
+        tried = [_sides(rows, derivatives[:, None])]
+        directions = [self._without_records(aim, rows)]
+        with suppress(Unconfirmed):
+            directions.insert(0, self._climbed(aim, rows, derivatives).derivatives)
+        for direction in directions:
+            sides = _sides(rows, direction[:, None])
+            if not any(np.array_equal(sides, old) for old in tried):
+                tried.append(sides)
+                with suppress(Unconfirmed):
+                    found = _least(found, self._witness(aim, level, self.odds, direction, found))
+        return found
+
+    def _without_records(self, aim: Floats, rows: RowSets) -> Floats:
+        """The sides of the member that would go furthest in the network of the prior's means."""
+        quantity = self.quantity
+        own = rows.of_rows(self.rows.searchsorted(quantity.rows))
+        # A trace of the records keeps the evidence possible.
+        own = replace(own, counts=VANISHING * own.counts)
+        sides = np.zeros(len(self.cells))
+        found = climb(quantity, aim, own, np.zeros(own.low.shape)).sides
+        sides[self.cells.searchsorted(quantity.cells)] = found[:, 0]
+        return sides
 
     def _witness(
-        self, aim: Floats, level: float, rows_at: RowsAt, derivatives: Floats
-    ) -> tuple[Witness, float] | None:
-        """The factor at which the steepest members reach the level, and its standard error."""
+        self, aim: Floats, level: float, rows_at: RowsAt, derivatives: Floats, rival: _Found | None
+    ) -> _Found | None:
+        """The factor at which the steepest members reach the level, if it beats a rival's."""
 
         def steepest(sizes: Floats) -> tuple[RowSets, Floats]:
             rows = rows_at(sizes)
@@ -201,14 +236,18 @@ class Sampled(Search):
             return self._steepest(aim, rows_at(size_of(rise)), derivatives).value
 
         now = self._now(aim)
-        crossed = crossing(value_at, now, level, level - now, rises[-1])
+        guess = level - now
+        most = rises[-1]
+        if rival:
+            guess = most = np.interp(np.log(rival.witness.size), np.log(_FINE_FACTORS), rises)
+        crossed = crossing(value_at, now, level, guess, most)
         if crossed is None:
             return None
         found = crossed[0]
         size = size_of(found.value)
         rows, weights = steepest(size)
         error = float(size_of(found.value + found.error)[0] - size_of(found.value - found.error)[0])
-        return Witness(float(size[0]), aim, rows.sides_of(weights)), error / 2
+        return _Found(Witness(float(size[0]), aim, rows.sides_of(weights)), error / 2)
 
     def _curve(self, aim: Floats) -> list[AtFactor]:
         """The range at each factor, for as far as it can be had without sampling again."""
@@ -232,40 +271,3 @@ class Sampled(Search):
 def _sides(rows: RowSets, derivatives: Floats) -> Floats:
     """The sides of the members that gain most, to first order in their pseudo-counts."""
     return np.sign(derivatives) if rows.strength is None else 1.0 * rows.best_sides(derivatives)
-
-
-def crossing(
-    value_at: Callable[[float], Figure], now: float, level: float, guess: float, most: float
-) -> tuple[Figure, float] | None:
-    """Where a sampled value that is `now` at 0 gets to the level by `most`, and its value there.
-
-    Each trial is where a line through the nearest two on either side would cross.
-    """
-    short = 0.0, Figure.exact(now)
-    enough = None
-    place = min(guess, most)
-    for trial in range(_TRIALS):
-        found = value_at(place)
-        if found.value >= level:
-            enough = place, found
-        elif place >= most:
-            return None
-        else:
-            short = place, found
-        if enough is None:
-            gained = max((found.value - now) / (level - now), 0.25)
-            place = most if trial >= _TRIALS - 3 else min(1.1 * place / gained, most)
-            continue
-        per_value = (enough[0] - short[0]) / (enough[1].value - short[1].value)
-        place = short[0] + (level - short[1].value) * per_value
-        if abs(found.value - level) <= 2 * found.error + 0.005 * (level - now):
-            reached = level
-            break
-    else:
-        # The value may jump, as when another mode takes over, so only a trial itself will do.
-        assert enough is not None
-        place = enough[0]
-        reached = enough[1].value
-    # The whole rise gives a steadier slope than two near values that both have noise.
-    slope = enough[0] / (enough[1].value - now)
-    return Figure(place, place + (found.replicates - found.value) * slope), reached

@@ -73,6 +73,10 @@ class Search(ABC):
     def sides_now(self) -> Floats:
         """The functioning predictive values, as the quantity's sides × states."""
 
+    def error_now(self, aim: Floats) -> float:
+        """The standard error of the functioning value."""
+        return 0.0
+
     @abstractmethod
     def extent(self, aim: Floats, members: PriorClass) -> Extent:
         """The range over a class of Dirichlets."""

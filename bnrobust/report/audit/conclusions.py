@@ -9,7 +9,7 @@ from bnrobust.report.audit.worst_cases import ranged
 from bnrobust.report.document import NO_SECTION, Part, Picture, Section, Table
 from bnrobust.report.figures import charts
 from bnrobust.results.audit import AuditResult
-from bnrobust.results.worst_case import BreakingRow, Conclusion
+from bnrobust.results.worst_case import BreakingRow, Conclusion, Statement
 from bnrobust.support import limits
 from bnrobust.support.phrases import conditional, counted
 
@@ -31,22 +31,24 @@ _MARGINS = {
 def come_first(result: AuditResult) -> bool:
     """Tell whether they lead: with no records and no genuine prior, there is nothing to compare."""
     unnamed = "genuine" in result.provenance.defaults
-    nearby = result.conclusions or any(own.worst_case for own in result.asked)
+    nearby = result.conclusions or result.outcomes or any(own.worst_case for own in result.asked)
     return unnamed and not has_posterior(result) and bool(nearby)
 
 
 def fragility(result: AuditResult, in_full: int, most: int) -> Section:
     """Give the most fragile conclusions in full, and a few more in brief."""
     found = result.conclusions
-    if not found:
+    if not found and not result.untested:
         return NO_SECTION
     lines = [
         f"{number}. {described(result, one) if number <= in_full else _brief(one)}"
         for number, one in enumerate(found[:most], 1)
     ]
-    if len(found) > most:
-        lines.append(f"The report has {len(found) - most:,} more.")
-    lines.append(_meaning(found[0]))
+    untested = result.untested[: max(most - len(found), 1)]
+    lines += [f"{claim(one)} When that breaks is not known. {one.reason}" for one in untested]
+    if rest := len(found[most:]) + len(result.untested) - len(untested):
+        lines.append(f"The report has {rest:,} more.")
+    lines += map(_meaning, found[:1])
     order = " The most fragile first." if found[1:] else ""
     return Section(f"How wrong may the prior be before a conclusion changes?{order}", lines)
 
@@ -77,11 +79,11 @@ def _breaks_at(found: Conclusion) -> str:
     return f"about {factor(found.breaks_at)}" if found.basis != "exact" else factor(found.breaks_at)
 
 
-def claim(found: Conclusion) -> str:
+def claim(found: Statement) -> str:
     """Give the statement with the figures that it rests on."""
-    first, second = map(numbers.percent, found.compared)
+    first, second = numbers.told_apart(*found.compared, found.compared_error)
     if found.kind == "contrast":
-        size = numbers.difference(abs(found.margin)).lstrip("+")
+        size = numbers.difference(abs(found.margin), found.compared_error).lstrip("+")
         return f"{found.statement}, by {size} points ({first} against {second})."
     if found.kind == "likeliest":
         return f"{found.statement} ({first}, against {second} for {found.rival})."
@@ -135,7 +137,8 @@ def _weakest_row(result: AuditResult, found: Conclusion) -> str:
         )
     if not found.rows:
         return ""
-    return f"No one row was enough: most is done by {_culprits(found, 1)}."
+    opening = "No one row was enough: most" if found.basis == "exact" else "Most"
+    return f"{opening} is done by {_culprits(found, 1)}."
 
 
 def _culprits(found: Conclusion, most: int) -> str:
@@ -151,7 +154,7 @@ def _most_changed(result: AuditResult, row: BreakingRow) -> tuple[str, str, str]
     """Give the cell whose probability a member changes most, and its two values."""
     state = most_moved(row.functioning, row.broken)
     name = wording.cell(row.node, result.node(row.node).states[state], row.given)
-    return name, numbers.percent(row.functioning[state]), numbers.percent(row.broken[state])
+    return name, *numbers.told_apart(row.functioning[state], row.broken[state])
 
 
 def _before_records(found: Conclusion) -> str:

@@ -103,7 +103,7 @@ def _nearby(result: AuditResult) -> list[Section]:
     """Give every conclusion and every worst case."""
     everything = len(worst_cases.ranged(result, stand_ins=True))
     return [
-        conclusions.fragility(result, 3, len(result.conclusions)),
+        conclusions.fragility(result, 3, len(result.conclusions) + len(result.untested)),
         worst_cases.ranges(result, everything, stand_ins=True),
     ]
 

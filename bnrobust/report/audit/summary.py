@@ -47,7 +47,7 @@ def summarise(result: AuditResult) -> Summary:
     if result.asked or has_posterior(result):
         body = [lead, decisions, *nearby, where, *context]
     else:
-        body = [*context, where, nearby[0] or queries.leaning(result), decisions, lead]
+        body = [*context, where, nearby[0] or queries.leaning(result), nearby[1], decisions, lead]
     sections = [
         zeros.contradictions(result, 3),
         *body,

@@ -7,21 +7,24 @@ from dataclasses import dataclass, field
 from bnrobust.compare.base import Comparison
 from bnrobust.compare.queries.answers import Nearby, answer_queries
 from bnrobust.compare.queries.contrasts import answer_contrasts
+from bnrobust.compare.verdicts import STANDARD_ERRORS
 from bnrobust.compare.worst_case.breakdown import breakdown
 from bnrobust.compare.worst_case.conclusions import claims, conclude
 from bnrobust.compare.worst_case.extremes import worst_case
 from bnrobust.compare.worst_case.outcomes import stand_ins
-from bnrobust.compare.worst_case.search import Search, Unconfirmed
+from bnrobust.compare.worst_case.search import Search
 from bnrobust.compare.worst_case.searching import Searches
 from bnrobust.inference.questions import Asked
+from bnrobust.model.records import MISSING
 from bnrobust.priors.base import PriorClass
 from bnrobust.priors.dirichlet_class import DirichletClass
 from bnrobust.priors.odds import Odds
 from bnrobust.results.common import Forecasted
 from bnrobust.results.queries import Breakdown, Contrast, Query
-from bnrobust.results.worst_case import Conclusion, Outcome, WorstCase
+from bnrobust.results.worst_case import Conclusion, Outcome, Untested, WorstCase
 from bnrobust.study.prior_pair import PriorPair
 from bnrobust.support.arrays import Floats
+from bnrobust.support.phrases import listing
 
 _Class = tuple[PriorClass, str]
 """The class of the worst cases, and its name."""
@@ -40,21 +43,27 @@ class Answered:
     contrasts: list[Contrast] = field(default_factory=list)
     outcomes: list[Outcome] = field(default_factory=list)
     conclusions: list[Conclusion] = field(default_factory=list)
+    untested: list[Untested] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def conclude(self, asked: Asked, search: Search | None) -> None:
-        """Add the conclusions of the question last answered, keeping the most fragile first."""
+    def conclude(self, asked: Asked, search: Search | None, least: float = 0.0) -> None:
+        """Add the conclusions of the question last answered, keeping the most fragile first.
+
+        A likeliest state must lead by `least`, and any figure by more than its sampling error.
+        """
         if search is None:
             return
         sides = self._quoted(asked, search)
         for claim in claims(asked, search, sides):
-            if not claim.sign:
-                self.notes.append(f"{claim.about} is {_TIES[claim.kind]}, so it has no conclusion.")
-                continue
-            try:
-                self.conclusions.append(conclude(claim, search, sides))
-            except Unconfirmed as cause:
-                self.notes.append(f"It is not known when this breaks: {claim.statement}. {cause}")
+            noise = STANDARD_ERRORS * search.error_now(claim.aims[:, :1])
+            needed = max(noise, least * (claim.kind == "likeliest"))
+            if not claim.sign or abs(claim.compared[0] - claim.compared[1]) <= needed:
+                nearly = "nearly " if claim.sign else ""
+                self.notes.append(f"{claim.about} is {nearly}{_TIES[claim.kind]}: no conclusion.")
+            elif isinstance(found := conclude(claim, search, sides), Conclusion):
+                self.conclusions.append(found)
+            else:
+                self.untested.append(found)
         self.conclusions.sort(key=lambda one: (one.breaks_at or math.inf, one.holds_until or 0))
 
     def _quoted(self, asked: Asked, search: Search) -> Floats:
@@ -102,8 +111,7 @@ def _to_questions(
             nearby = list(map(Nearby, worst, _breakdowns(asked, search)))
             found.queries += answer_queries(asked, comparison, forecasts, nearby)
         found.conclude(asked, search)
-    if any(side.done for asked in questions for side in asked.sides):
-        found.notes.append(_CAUSAL)
+    found.notes[:0] = _assumed(questions)
     return found
 
 
@@ -111,7 +119,11 @@ def _to_stand_ins(over: _Class, comparison: Comparison) -> Answered:
     first = comparison.first
     searches = Searches(comparison, _STAND_IN_WORK)
     found = Answered()
-    for outcome, contrasts in stand_ins(first.data.network, first.moments.fitted):
+    chosen = list(
+        stand_ins(first.data.network, first.moments.fitted, comparison.settings.max_shift)
+    )
+    found.notes += _assumed([outcome for outcome, _ in chosen])
+    for outcome, contrasts in chosen:
         search = searches.of(outcome.sides)
         if search is None:
             continue
@@ -121,13 +133,33 @@ def _to_stand_ins(over: _Class, comparison: Comparison) -> Answered:
         found.outcomes.append(
             Outcome(query=outcome.name(state), predictive=values[state], worst_case=worst)
         )
-        found.conclude(outcome, search)
+        found.conclude(outcome, search, comparison.settings.max_shift)
         for asked in contrasts:
             search = searches.of(asked.sides)
             cases = _worst_cases(asked, search, over)
             found.contrasts += answer_contrasts(asked, comparison, cases, by_user=False)
             found.conclude(asked, search)
     return found
+
+
+def _assumed(questions: list[Asked]) -> list[str]:
+    """Notes on how the questions were read."""
+    sides = [side for asked in questions for side in asked.sides]
+    nodes = (side.network.nodes[node] for side in sides for node in side.local.nodes)
+    notes = []
+    if averaged := dict.fromkeys(node.name for node in nodes if node.kind == "given"):
+        notes.append(
+            f"A figure that names no state of {listing(averaged, 3)} takes the states to be "
+            "equally likely."
+        )
+    for asked in questions:
+        named = {tuple(side.evidence == MISSING) for side in asked.sides}
+        if len(named) > 1:
+            notes.append(
+                f"The sides of {asked.name(asked.states[0])} name different nodes. A condition "
+                "holds only on the side where it is written."
+            )
+    return notes + [_CAUSAL] * any(side.done for side in sides)
 
 
 def _worst_cases(asked: Asked, search: Search | None, over: _Class) -> list[WorstCase | None]:

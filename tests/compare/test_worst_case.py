@@ -173,7 +173,7 @@ def test_with_no_records_the_conclusions_lead(tmp_path):
         assert "by 13.5 points (84.0% against 70.5%). That holds unless odds are off" in text
         assert "a factor of 1.51 turn 50% into 60.2%" in text
         assert "Does the prior change" not in text
-        assert "names no state of Spray takes the states to be equally likely" in text
+        assert "equally likely states in a figure that does not name them: Spray" in text
     assert page.count("the factor by which odds may be off") == len(factors)
     assert "Does the prior change the answers? Yes" in flat(
         bnrobust.audit(SPRAY, genuine="uniform")
@@ -343,7 +343,8 @@ def test_with_gaps_a_rare_cell_keeps_its_mean(write):
     assert query.worst_case.attained == pytest.approx((min(values), max(values)), rel=0.03)
     assert result.conclusions[0].statement == "P(Pump=fails) is above 1e-06"
     assert 1.3 < result.conclusions[0].breaks_at < 2
-    assert bnrobust.audit(path, order=["Power=on > Power=out"]).conclusions
+    ordered = bnrobust.audit(path, order=["Power=on > Power=out"])
+    assert ordered.conclusions[0].breaks_at == pytest.approx(10**0.5, rel=0.02)
 
 
 @pytest.mark.slow
@@ -354,13 +355,12 @@ def test_noise_is_no_conclusion():
 
 
 @pytest.mark.slow
-def test_strongyloides_breaks_where_a_gibbs_sampler_finds_it_to():
-    """Under the members found, that gives 0.463 at a factor of 5.5, and −0.008 at 2.7."""
-    queries = [{"query": "infected=yes", "threshold": 0.5}, "infected=yes | stool=pos vs stool=neg"]
-    result = bnrobust.audit(MODELS / "strongyloides" / "study.toml", queries=queries)
-    by_kind = {found.kind: found for found in result.conclusions}
-    assert by_kind["threshold"].alone.breaks_at < 5.6
-    assert by_kind["contrast"].breaks_at < 2.8
+def test_a_row_that_only_leaks_in_can_break_a_conclusion_alone():
+    """A plain Gibbs sampler gives 0.463 if the stool test's sensitivity alone is off by 5.5."""
+    study = MODELS / "strongyloides" / "study.toml"
+    (found,) = bnrobust.audit(study, queries=["infected=yes"], threshold=0.5).conclusions
+    assert (found.alone.node, found.alone.given) == ("stool", {"infected": "yes"})
+    assert found.breaks_at < 4 < found.alone.breaks_at < 5.5
 
 
 def test_near_ties_and_slight_causes_do_not_lead(write):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from bnrobust.compare.queries.distributions import Figure
+from bnrobust.compare.worst_case.search import Unconfirmed
 
 _TRIALS = 7
 
@@ -12,17 +13,26 @@ def crossing(
 ) -> tuple[Figure, float] | None:
     """Where a sampled value that is `now` at 0 gets to the level by `most`, and its value there.
 
-    Each trial is where a line through the nearest two on either side would cross.
+    Each trial is where a line through the nearest two on either side would cross. If one cannot be
+    sampled, a nearer one is tried, and `Unconfirmed` is raised unless that gets there.
     """
     short = 0.0, Figure.exact(now)
     enough = None
+    failure = None
     place = min(guess, most)
     for trial in range(_TRIALS):
-        found = value_at(place)
+        try:
+            found = value_at(place)
+        except Unconfirmed as cause:
+            if enough or failure:
+                break
+            failure = cause
+            place = most = short[0] + (place - short[0]) / 3
+            continue
         if found.value >= level:
             enough = place, found
         elif place >= most:
-            return None
+            break
         else:
             short = place, found
         if enough is None:
@@ -32,13 +42,16 @@ def crossing(
         per_value = (enough[0] - short[0]) / (enough[1].value - short[1].value)
         place = short[0] + (level - short[1].value) * per_value
         if abs(found.value - level) <= 2 * found.error + 0.005 * (level - now):
-            reached = level
-            break
-    else:
+            return _with_error(place, enough, now), level
+    if enough:
         # The value may jump, as when another mode takes over, so only a trial itself will do.
-        assert enough is not None
-        place = enough[0]
-        reached = enough[1].value
-    # The whole rise gives a steadier slope than two near values that both have noise.
-    slope = enough[0] / (enough[1].value - now)
-    return Figure(place, place + (found.replicates - found.value) * slope), reached
+        return _with_error(enough[0], enough, now), enough[1].value
+    if failure:
+        raise failure
+    return None
+
+
+def _with_error(place: float, trial: tuple[float, Figure], now: float) -> Figure:
+    """The whole rise gives a steadier slope than two near values that both have noise."""
+    end, found = trial
+    return Figure(place, place + (found.replicates - found.value) * end / (found.value - now))

@@ -27,6 +27,7 @@ _TOO_LARGE = (
     "that goes further may exist."
 )
 _RIVALS = 3
+_WITNESS_WORK = 3e6
 _ROWS_TRIED_ALONE = 5
 _ENTRIES_FOR_ALL_FACTORS = 50_000
 _PATH = np.polynomial.legendre.leggauss(4)
@@ -126,5 +127,5 @@ class Fitted(Search):
         found = self.witness(aims[:, :_RIVALS], level, rows_at, FACTORS[[0, 3, 6, -1]])
         if found is None or found.size > 1:
             # Only for the better witnesses that a certificate turns up.
-            found = certified_size(self.quantity, aims, level, rows_at, found, 0)[1]
+            found = certified_size(self.quantity, aims, level, rows_at, found, _WITNESS_WORK)[1]
         return found.size if found else limits.ODDS_FACTOR

@@ -58,7 +58,7 @@ class Allowance:
             if left <= 0:
                 raise Unconfirmed("Sampling other priors used up --time-budget.")
             start = time.monotonic()
-            settings = self.settings.model_copy(update={"time_budget": left / 4})
+            settings = self.settings.model_copy(update={"time_budget": left / 8})
             self.found = dict(list(self.found.items())[-1:])
             self.found[key] = posterior(member.prior, data, settings)
             self.spent += time.monotonic() - start
@@ -151,12 +151,13 @@ class Members:
         )
 
     @cached_property
-    def _rare(self) -> bool:
+    def rare(self) -> bool:
+        """Whether rare cells are held at their means."""
         return rest_on_rare_cells(self.quantity.sides, self.first.like_dirichlet)
 
     def _drawn(self, draws: Draws, labels: FittedLabels | None, parameters: Floats) -> Drawn:
         draws = labels.applied_to(draws) if labels else draws
-        if self._rare:
+        if self.rare:
             draws = held_at_means(draws, self.quantity.network.layout, parameters)
         logs = draws.logs()
         weights = draws.weigh(np.zeros(logs.shape[:2]))
@@ -170,7 +171,7 @@ class Members:
         if self._before_data and member.added is None:
             return self._of_prior(member.prior)
         # No weights could move a cell that is held at its mean.
-        return None if self._rare else self._reweighted(member)
+        return None if self.rare else self._reweighted(member)
 
     def _reweighted(self, member: Member) -> Drawn | None:
         """The functioning draws, weighted for a member, unless too few of them would count."""

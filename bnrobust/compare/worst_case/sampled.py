@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnrobust.compare.queries.distributions import Figure
+from bnrobust.compare.queries.rare_cells import rare_means
 from bnrobust.compare.worst_case.crossing import crossing
 from bnrobust.compare.worst_case.members import Drawn, Member, Members
 from bnrobust.compare.worst_case.search import FACTORS, Breaking, Extent, Search, Unconfirmed
@@ -34,6 +35,7 @@ _UNCERTIFIED = (
 _ROWS_TRIED_ALONE = 4
 _RIVALS = 2
 _CLIMBS = 2
+_SWAPS = 2
 # Another member is sampled only if it promises this share of the rise so far.
 _WORTHWHILE = 0.02
 # Chains stick where a pseudo-count is all but 0, so a class's corners are not quite gone into.
@@ -82,18 +84,20 @@ class Sampled(Search):
         """By each pseudo-count. In a row where draws show nothing, the fitted network's stand."""
         quantity = self.quantity
         layout = quantity.layout
-        moments = self.first.moments
-        theta = moments.fitted[quantity.cells]
+        parameters = self.first.like_dirichlet[quantity.cells]
+        theta = layout.normalise(parameters)
         slopes = quantity.slopes(theta[:, None], aim)[1][:, 0]
         own = self.cells.searchsorted(quantity.cells)
-        strength = layout.total(self.alpha[own] + moments.counts[quantity.cells])
         fitted = np.zeros(len(self.cells))
-        fitted[own] = (slopes - layout.total(theta * slopes)) / strength
+        fitted[own] = (slopes - layout.total(theta * slopes)) / layout.total(parameters)
         return self._steered(fitted, self.members.functioning, aim)
 
     def _steered(self, derivatives: Floats, drawn: Drawn, aim: Floats) -> Floats:
         """The derivatives, with those of the draws in each row where they show anything."""
         own = drawn.derivatives(aim, self.cells)
+        if self.members.rare:
+            held = rare_means(self.layout, self.first.like_dirichlet[self.cells]) > 0
+            own *= self.layout.total(held) == 0
         found = np.where(self.layout.total(own != 0) > 0, own, derivatives)
         return found * self.judged * (self.alpha + self.counts > 0)
 
@@ -186,13 +190,14 @@ class Sampled(Search):
     def _least_witness(self, aim: Floats, level: float) -> _Found | None:
         """A witness where the derivatives point, or a lesser one in another direction.
 
-        Those are where they point from there, and where the prior alone is weakest.
+        Those are where they point from there, towards other labels for the hidden states, and where
+        the prior alone is weakest.
         """
         derivatives = self._derivatives(aim)
         found = self._witness(aim, level, self.odds, derivatives, None)
         rows = self.odds(np.array([found.witness.size if found else limits.ODDS_FACTOR]))
         tried = [_sides(rows, derivatives[:, None])]
-        directions = [self._without_records(aim, rows)]
+        directions = [*self._towards_other_labels(), self._without_records(aim, rows)]
         with suppress(Unconfirmed):
             directions.insert(0, self._climbed(aim, rows, derivatives).derivatives)
         for direction in directions:
@@ -202,6 +207,22 @@ class Sampled(Search):
                 with suppress(Unconfirmed):
                     found = _least(found, self._witness(aim, level, self.odds, direction, found))
         return found
+
+    def _towards_other_labels(self) -> list[Floats]:
+        """No derivative shows that a prior could come to swap the names of hidden states."""
+        gaps = self.first.gaps
+        if gaps is None or self.members.labels:
+            return []
+        fitted = self.first.moments.fitted
+        mean = self.layout.normalise(self.alpha)
+        directions: list[Floats] = []
+        for target, source in gaps.network_swaps.moves():
+            if np.isin(target, self.cells).any() and len(directions) < _SWAPS:
+                swapped = fitted.copy()
+                swapped[target] = fitted[source]
+                own = np.isin(self.cells, target) & (mean > 0) & self.judged
+                directions.append(np.divide(swapped[self.cells], mean, out=0 * mean, where=own))
+        return directions
 
     def _without_records(self, aim: Floats, rows: RowSets) -> Floats:
         """The sides of the member that would go furthest in the network of the prior's means."""

@@ -135,7 +135,7 @@ def _weakest_row(result: AuditResult, found: Conclusion) -> str:
             f"One row is enough at {about}{factor(alone.breaks_at)}: if {name} is {after}, "
             f"not {before}."
         )
-    if not found.rows:
+    if not found.tables:
         return ""
     opening = "No one row was enough: most" if found.basis == "exact" else "Most"
     return f"{opening} is done by {_culprits(found, 1)}."
@@ -169,7 +169,7 @@ def _before_records(found: Conclusion) -> str:
 def what_to_check(result: AuditResult) -> str:
     """Name what does most to break the most fragile conclusion, or else to widen a range."""
     fragile = [one for one in result.conclusions[:1] if (one.breaks_at or math.inf) < _ROBUST]
-    if fragile and fragile[0].rows:
+    if fragile and fragile[0].tables:
         return f"Check first what does most to break conclusion 1: {_culprits(fragile[0], 2)}."
     for one in ranged(result, stand_ins=False)[:1]:
         if one.found.rows:

@@ -25,7 +25,8 @@ from bnrobust.support.targets import left_open
 
 _BASES = {"exact": "exact", "estimate": "estimate, 95% interval", "bound": "a bound"}
 _OF_THE_COMPARISON = ("Records needed", "Genuine prior")
-_OF_THE_STRENGTH = "Functioning prior: elicited takes"
+_OF_THE_PRIOR = "Functioning prior: "
+_OF_THE_STRENGTH = f"{_OF_THE_PRIOR}elicited takes"
 
 
 def summarise(result: AuditResult) -> Summary:
@@ -80,10 +81,12 @@ def _own_terms(result: AuditResult) -> Section:
     # Without records, only a query's interval depends on how strong the prior is.
     idle = _OF_THE_COMPARISON if result.asked else (*_OF_THE_COMPARISON, _OF_THE_STRENGTH)
     notes = [note for note in about.notes if not note.startswith(idle)]
-    defaults = [name for name in about.defaults if name != "genuine"]
-    return terms(
-        about.model_copy(update={"notes": notes, "defaults": defaults}), most=1 + bool(result.asked)
-    )
+    of_prior = [note for note in notes if note.startswith(_OF_THE_PRIOR)]
+    shown = {
+        "notes": list(dict.fromkeys([*of_prior, *notes])),
+        "defaults": [name for name in about.defaults if name != "genuine"],
+    }
+    return terms(about.model_copy(update=shown), most=len(of_prior[:3]) + 1 + bool(result.asked))
 
 
 def particulars(result: AuditResult, most_rows: int, most_disputed: int) -> list[Section]:

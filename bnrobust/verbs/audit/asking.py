@@ -149,8 +149,8 @@ def _assumed(questions: list[Asked]) -> list[str]:
     notes = []
     if averaged := dict.fromkeys(node.name for node in nodes if node.kind == "given"):
         notes.append(
-            f"A figure that names no state of {listing(averaged, 3)} takes the states to be "
-            "equally likely."
+            "Decisions and given conditions have equally likely states in a figure that does not "
+            f"name them: {listing(averaged, 3)}."
         )
     for asked in questions:
         named = {tuple(side.evidence == MISSING) for side in asked.sides}

@@ -267,6 +267,7 @@ def test_long_evidence_does_not_underflow(write):
     evidence = ", ".join(f"X{n}=y" for n in range(1200))
     (query,) = bnrobust.audit(
         write("n.bif", text),
+        pd.DataFrame([{"C": "a"} | {f"X{n}": "y" for n in range(1200)}]),
         functioning="elicited:1e9",
         genuine="elicited:2e9",
         queries=[f"C=a | {evidence}"],

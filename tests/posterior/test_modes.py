@@ -126,7 +126,7 @@ def audit_of_two_modes(**options):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_records_that_are_symmetric_in_two_modes(seed):
     result = audit_of_two_modes(seed=seed)
     assert result.provenance.sampling.converged

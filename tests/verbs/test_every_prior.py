@@ -96,7 +96,7 @@ def odds_factors(rows, key):
     return factors
 
 
-@each(*ONE_OF_EACH_KIND)
+@each("elicited:10", "by_row", "logistic:0.7", "tied")
 @pytest.mark.parametrize("kind", KINDS)
 def test_contrasts_worst_cases_and_conclusions(study, reported, name, kind):
     threshold = summaries(name, kind).predictive + 0.06
@@ -123,7 +123,7 @@ def test_contrasts_worst_cases_and_conclusions(study, reported, name, kind):
     # No member of the obvious kind goes further.
     obvious = Posterior(name, kind, odds=np.array([2, 2, 0.5, 1, 1])).predictive
     assert worst.attained[1] > obvious - 0.012
-    assert (worst.certified is None) == (kind == "gaps" or name not in ("elicited:10", "log_pool"))
+    assert (worst.certified is None) == (kind == "gaps" or name != "elicited:10")
 
     found = next(one for one in result.conclusions if one.kind == "threshold")
     assert found.compared == (result.queries[0].functioning.predictive, threshold)

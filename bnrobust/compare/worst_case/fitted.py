@@ -59,11 +59,13 @@ class Fitted(Search):
         reason = _TOO_LARGE if certified is None else None
         return Extent(attained.values, 0.0, rows.corner(attained.sides), certified, reason)
 
+    @property
+    def _factors(self) -> Floats:
+        return FACTORS[[0, 3, 6, -1]] if self.quantity.cost > _ENTRIES_FOR_ALL_FACTORS else FACTORS
+
     def breaking(self, aims: Floats, level: float) -> Breaking:
         quantity = self.quantity
-        factors = FACTORS
-        if quantity.cost > _ENTRIES_FOR_ALL_FACTORS:
-            factors = FACTORS[[0, 3, 6, -1]]
+        factors = self._factors
         nearest = aims[:, :_RIVALS]
         found = at_sizes(quantity, np.hstack([nearest, -nearest]), self.odds, factors)
         witness = first_witness(quantity, nearest, level, self.odds, factors, found)
@@ -124,7 +126,7 @@ class Fitted(Search):
         # Only a record may have shown the evidence to be possible.
         if not np.array_equal(self.alpha > 0, self.alpha + self.counts > 0):
             return None
-        found = self.witness(aims[:, :_RIVALS], level, rows_at, FACTORS[[0, 3, 6, -1]])
+        found = self.witness(aims[:, :_RIVALS], level, rows_at, self._factors)
         if found is None or found.size > 1:
             # Only for the better witnesses that a certificate turns up.
             found = certified_size(self.quantity, aims, level, rows_at, found, _WITNESS_WORK)[1]

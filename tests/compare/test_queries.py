@@ -272,7 +272,7 @@ def test_long_evidence_does_not_underflow(write):
         genuine="elicited:2e9",
         queries=[f"C=a | {evidence}"],
     ).queries
-    assert query.functioning.predictive == pytest.approx(0.3)
+    assert query.functioning.predictive == pytest.approx(0.3, rel=1e-4)
     assert query.functioning.mean == pytest.approx(0.3, abs=0.001)
 
 

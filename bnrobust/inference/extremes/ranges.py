@@ -18,6 +18,8 @@ _ENTRIES_FOR_STARTS = 20_000
 _SUSPECTS = 4
 # A certificate that is this near, as a share of the attained range, is not worth tightening.
 _NEAR = 0.003
+# Records can make a range so narrow that nobody would quote the digits of a gap of this share.
+_UNSEEN = 3e-4
 _ROUNDING = 1e-10
 
 
@@ -58,13 +60,15 @@ def _certified(
     limit = aims.max(axis=0)
     if len(quantity.sides) == 2:
         limit = contrast_limits(relaxation, rows, aims[:, 1:])[:, 0] * [-1, 1]
+    unseen = _UNSEEN * rows.counts.any()
     found = []
     for end, aim in enumerate(np.hsplit(aims, 2)):
         most = limit[end]
         parts = Branching(relaxation, aim, lambda marks: (rows, marks), most)
         for share in (0.1, 0.5):
             value = ends.values[end]
-            near = _NEAR * ends.values.sum() + 2 * _ROUNDING * abs(value)
+            near = max(_NEAR * ends.values.sum(), unseen * min(abs(value), 1 - abs(value)))
+            near += 2 * _ROUNDING * abs(value)
             parts.tighten(min(value + _ROUNDING * abs(value), most), near, share * work)
             if parts.mark <= value + near / 100:
                 break

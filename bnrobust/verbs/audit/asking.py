@@ -31,6 +31,7 @@ _Class = tuple[PriorClass, str]
 
 # The table entries that certificates may take: about a third of a second for the user's questions.
 _WORK = 3e7
+_WORK_WITH_RECORDS = 1e7
 _STAND_IN_WORK = 3e6
 _LEAST_WORK = 2e6
 _TIES = {"contrast": "0", "threshold": "at its threshold", "likeliest": "a tie"}
@@ -100,7 +101,8 @@ def _to_questions(
     forecasts: Mapping[str, Forecasted],
 ) -> Answered:
     states = sum(len(asked.states) for asked in questions)
-    searches = Searches(comparison, max(_WORK / states, _LEAST_WORK))
+    work = _WORK_WITH_RECORDS if comparison.first.data.tally.total else _WORK
+    searches = Searches(comparison, max(work / states, _LEAST_WORK))
     found = Answered()
     for asked in questions:
         search = searches.of(asked.sides)

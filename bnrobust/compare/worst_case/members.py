@@ -58,7 +58,8 @@ class Allowance:
             if left <= 0:
                 raise Unconfirmed("Sampling other priors used up --time-budget.")
             start = time.monotonic()
-            settings = self.settings.model_copy(update={"time_budget": left / 8})
+            # Its chains must mix, but no row is judged, so none needs a precise mean.
+            settings = self.settings.model_copy(update={"time_budget": left / 8, "max_shift": 1.0})
             self.found = dict(list(self.found.items())[-1:])
             self.found[key] = posterior(member.prior, data, settings)
             self.spent += time.monotonic() - start

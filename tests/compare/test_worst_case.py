@@ -343,6 +343,8 @@ def test_with_gaps_a_rare_cell_keeps_its_mean(write):
     assert query.worst_case.attained == pytest.approx((min(values), max(values)), rel=0.03)
     assert result.conclusions[0].statement == "P(Pump=fails) is above 1e-06"
     assert 1.3 < result.conclusions[0].breaks_at < 2
+    near = bnrobust.audit(path, data, queries=["Pump=fails"], genuine="odds:1.01")
+    assert not near.queries[0].matters
     ordered = bnrobust.audit(path, order=["Power=on > Power=out"])
     assert ordered.conclusions[0].breaks_at == pytest.approx(10**0.5, rel=0.02)
 

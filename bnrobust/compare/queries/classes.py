@@ -8,7 +8,7 @@ from scipy import special
 from bnrobust.compare.classes import ClassComparison
 from bnrobust.compare.queries.distributions import Tests, beta_parts, is_one_cell, quantiles_of
 from bnrobust.compare.queries.labels import FittedLabels
-from bnrobust.compare.queries.pushing import is_conjugate, push
+from bnrobust.compare.queries.pushing import is_conjugate, predictive, push
 from bnrobust.compare.verdicts import INTERVAL_SHARE, ODDS_FACTOR, STANDARD_ERRORS, any_of
 from bnrobust.inference.questions import Question
 from bnrobust.ldr.layout import one_group
@@ -156,16 +156,19 @@ def class_range(
         if is_predictive and conjugate and worst:
             centre = question.local.conditional(comparison.first.moments.mean)[state]
             ends = np.array(worst.certified or ends)
+        elif is_predictive and worst:
+            # Members are measured from a value that allows for rare cells, as theirs do.
+            centre = predictive(question, comparison.first, settings.seed, labels)[state]
         may = _beyond(ends, centre, settings.max_shift)
         reached = surely_reached(worst if is_predictive else None, centre)
         does = may if attained else _beyond(reached, centre, settings.max_shift)
         # A bound can only say no. A yes takes a member.
         moves.append([yes or (None if maybe else False) for yes, maybe in zip(does, may)])
         ranges.append(ends.tolist())
-    (mean, mean_odds), (predictive, predictive_odds) = moves
+    (mean, mean_odds), (for_new_case, predictive_odds) = moves
     tests: Tests = {
         "mean": mean,
-        "predictive": predictive,
+        "predictive": for_new_case,
         "odds": any_of([mean_odds, predictive_odds]),
         "interval": ends_move(drawn, comparison, settings.max_shift),
     }
